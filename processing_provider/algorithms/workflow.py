@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
+from ...sdm_plugin.language import later
+from ...sdm_plugin.models.training import chosen_learners
+from ...sdm_plugin.study import BACKGROUND_COUNT
+from ...sdm_plugin.workflow import run_workflow
+from .. import parameters, products
+from ..algorithm import Algorithm, Run
+from .pseudo_absences import DRAW_OPTIONS
+
+
+class Workflow(Algorithm):
+    NAME = "workflow"
+    TITLE = later("From records to a map")
+    GROUP = "workflow"
+    HELP = later(
+        "Runs the five steps in one call: reliability, reliability threshold, pseudo-absences, "
+        "model and map. It gives the same map and scores as the single steps chained.\n"
+        "Give occurrence records and predictor rasters; every band is a predictor, and rasters on "
+        "different grids are aligned. The report is one HTML file that needs no connection."
+    )
+    OPTIONS = (*DRAW_OPTIONS, BACKGROUND_COUNT, *products.TRAINING_OPTIONS)
+    NUMBERS = (*SCORE_NAMES, "RANGE_KM2", "RELIABILITY_THRESHOLD")
+
+    def input_parameters(self) -> list[parameters.Parameter]:
+        return [*parameters.presences(), *parameters.predictors()]
+
+    def output_parameters(self) -> list[parameters.Parameter]:
+        return [*parameters.map_outputs(), *products.training_outputs(model_optional=True)]
+
+    def compute(self, run: Run) -> None:
+        chosen_learners(run.settings)
+        stack, presences = run.inputs.stack(), run.inputs.presences()
+        paths = products.map_paths(run)
+        result = run_workflow(stack, presences, run.settings, paths, run.job.part(0, 0.95))
+        products.publish_maps(run, result.maps)
+        products.publish_training(run, result.training, presences.title, result.sweep, result.maps)
+        run.outputs.numbers({"RELIABILITY_THRESHOLD": result.reliability_threshold})

@@ -1,0 +1,179 @@
+"""An algorithm's outputs: claimed before the work starts, published once it has succeeded."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureSink,
+    QgsFields,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsVectorFileWriter,
+    QgsWkbTypes,
+)
+
+from ..sdm_plugin.errors import InputError
+from ..sdm_plugin.job import Job
+from ..sdm_plugin.language import tr
+from ..sdm_plugin.outputs import Outputs
+from ..sdm_plugin.rasters.crs import Crs
+from ..sdm_plugin.report.palettes import Palette
+from .compat import field
+from .styles import raster_style, style_on_loading
+from .values import evaluated
+
+_PROVIDER_PREFIX = re.compile(r"\w{3,}:")
+# What a spreadsheet would run as a formula; a signed number is safe.
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$)")
+
+
+class Destinations:
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        job: Job,
+        outputs: Outputs,
+    ) -> None:
+        self._algorithm, self._parameters, self._context = algorithm, parameters, context
+        self._job = job
+        self._staged: dict[str, Path] = {}
+        self.results: dict[str, Any] = {}
+        self._wanted: set[str] = set()
+        for definition in algorithm.destinationParameterDefinitions():
+            key = definition.name()
+            given = evaluated(parameters.get(key), context)
+            if isinstance(given, QgsProcessingOutputLayerDefinition):
+                given = evaluated(given.sink, context)
+            if given is None:
+                continue
+            self._wanted.add(key)
+            in_memory = given == QgsProcessing.TEMPORARY_OUTPUT
+            if definition.type() == "sink" and (in_memory or _PROVIDER_PREFIX.match(str(given))):
+                continue
+            self.results[key] = self._file_name(key, definition.type())
+            self._staged[key] = outputs.stage(self.results[key])
+
+    def wants(self, *keys: str) -> bool:
+        return bool(self._wanted.intersection(keys))
+
+    def path(self, key: str) -> Path | None:
+        """Where to write a file now; None if it was not asked for."""
+        return self._staged.get(key)
+
+    def numbers(self, values: Mapping[str, float]) -> None:
+        """Built-in floats, which is all that qgis_process can print; None where undefined."""
+        self.results.update({k: float(v) if math.isfinite(v) else None for k, v in values.items()})
+
+    def style_raster(self, key: str, palette: Palette) -> None:
+        self.style(key, raster_style(palette))
+
+    def style(self, key: str, qml: str) -> None:
+        if key in self._staged:
+            self._staged[key].with_suffix(".qml").write_text(qml, encoding="utf-8")
+        if key in self.results:
+            style_on_loading(self.results[key], qml, self._context)
+
+    def table(
+        self,
+        key: str,
+        rows: Iterable[Mapping[str, Any]],
+        columns: Mapping[str, type] | None = None,
+        crs: Crs | None = None,
+        xy: tuple[str, str] = ("x", "y"),
+    ) -> None:
+        """Write rows, as points at `xy` if given a CRS. The first row can set the columns."""
+        if key not in self._wanted:
+            return
+        rest = iter(rows)
+        first = next(rest, None)
+        if columns is None:
+            columns = {name: _type_of(value) for name, value in (first or {"note": ""}).items()}
+        fields = QgsFields()
+        for name, value_type in columns.items():
+            fields.append(field(name, value_type))
+        sink = self._open_sink(key, fields, crs)
+        as_csv = key in self._staged and self._staged[key].suffix.lower() == ".csv"
+        for count, row in enumerate(chain([first] if first else [], rest)):
+            if not count % 1000 and key in self._staged:
+                self._job.check()
+            feature = QgsFeature(fields)
+            feature.setAttributes([_cell(row[name], as_csv) for name in columns])
+            if crs is not None and all(
+                row[name] is not None and math.isfinite(row[name]) for name in xy
+            ):
+                feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(row[xy[0]], row[xy[1]])))
+            if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+                raise _unwritable(key, sink.lastError())
+        sink.flushBuffer()
+
+    def _file_name(self, key: str, kind: str) -> str:
+        arguments = (self._parameters, key, self._context)
+        if kind not in ("sink", "rasterDestination"):
+            return self._algorithm.parameterAsFileOutput(*arguments)
+        name = self._algorithm.parameterAsOutputLayer(*arguments)
+        suffix = Path(name).suffix.lower()
+        if kind == "rasterDestination" and suffix not in (".tif", ".tiff"):
+            raise InputError(tr("{key} is written as a GeoTIFF. End its name with .tif.", key=key))
+        if kind == "sink" and not QgsVectorFileWriter.driverForExtension(suffix):
+            raise InputError(
+                tr("{key} has no known format. End its name with .gpkg or .csv.", key=key)
+            )
+        return name
+
+    def _open_sink(self, key: str, fields: QgsFields, crs: Crs | None) -> QgsFeatureSink:
+        shape = QgsWkbTypes.Type.NoGeometry if crs is None else QgsWkbTypes.Type.Point
+        own_crs = QgsCoordinateReferenceSystem.fromWkt(crs.wkt if crs else "")
+        if key not in self._staged:
+            self._job.check()
+            sink, self.results[key] = self._algorithm.parameterAsSink(
+                self._parameters, key, self._context, fields, shape, own_crs
+            )
+            return sink
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName = QgsVectorFileWriter.driverForExtension(
+            self._staged[key].suffix.lower()
+        )
+        options.fileEncoding = "UTF-8"
+        writer = QgsVectorFileWriter.create(
+            str(self._staged[key]),
+            fields,
+            shape,
+            own_crs,
+            self._context.transformContext(),
+            options,
+        )
+        if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
+            raise _unwritable(key, writer.errorMessage())
+        return writer
+
+
+def _type_of(value: object) -> type:
+    return float if isinstance(value, float) else int if isinstance(value, int) else str
+
+
+def _cell(value: Any, as_csv: bool) -> Any:
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if as_csv and isinstance(value, str) and _FORMULA.match(value):
+        return "'" + value
+    return value
+
+
+def _unwritable(key: str, reason: str) -> InputError:
+    return InputError(
+        tr("Cannot write {key} ({reason}). Try another path or format.", key=key, reason=reason)
+    )

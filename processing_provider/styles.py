@@ -1,0 +1,75 @@
+"""Styles for output layers, as QML."""
+
+from __future__ import annotations
+
+from html import escape
+
+import numpy as np
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+)
+from qgis.PyQt.QtXml import QDomDocument
+
+from ..sdm_plugin.language import tr
+from ..sdm_plugin.report.palettes import Palette
+
+POINT_STYLE = """<qgis version="3.22"><renderer-v2 type="singleSymbol"><symbols>
+<symbol type="marker" name="0"><layer class="SimpleMarker"><Option type="Map">
+<Option name="color" type="QString" value="{colour}"/>
+<Option name="outline_style" type="QString" value="no"/>
+<Option name="size" type="QString" value="{size}"/>
+</Option></layer></symbol></symbols></renderer-v2></qgis>"""
+
+
+def raster_style(palette: Palette) -> str:
+    if palette.labels:
+        entries = "".join(
+            f'<paletteEntry value="{value}" color="{colour}" label="{escape(tr(text))}"/>'
+            for value, (colour, text) in enumerate(
+                zip(palette.colours, palette.labels), int(palette.low)
+            )
+        )
+        attributes, body = 'type="paletted"', f"<colorPalette>{entries}</colorPalette>"
+    else:
+        low, high = palette.low, palette.high
+        items = "".join(
+            f'<item value="{value}" color="{colour}" alpha="255" label="{value:.3g}"/>'
+            for value, colour in zip(np.linspace(low, high, len(palette.colours)), palette.colours)
+        )
+        attributes = (
+            f'type="singlebandpseudocolor" classificationMin="{low}" classificationMax="{high}"'
+        )
+        body = (
+            f'<rastershader><colorrampshader colorRampType="INTERPOLATED" minimumValue="{low}" '
+            f'maximumValue="{high}">{items}</colorrampshader></rastershader>'
+        )
+    renderer = f'<rasterrenderer {attributes} band="1" opacity="1">{body}</rasterrenderer>'
+    return f'<qgis version="3.22"><pipe>{renderer}</pipe></qgis>'
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, qml: str) -> None:
+        super().__init__()
+        self.qml = qml
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        document = QDomDocument()
+        document.setContent(self.qml)
+        layer.importNamedStyle(document)
+        layer.triggerRepaint()
+
+
+# QGIS drops the Python half of a post-processor that nothing else refers to.
+_stylers: list[_Styler] = []
+
+
+def style_on_loading(destination: str, qml: str, context: QgsProcessingContext) -> None:
+    """Processing ignores a .qml file when it loads results, so it is told the style too."""
+    if context.willLoadLayerOnCompletion(destination):
+        _stylers.append(_Styler(qml))
+        context.layerToLoadOnCompletionDetails(destination).setPostProcessor(_stylers[-1])

@@ -1,0 +1,1 @@
+"""Similarity to the presences, the reliability threshold and pseudo-absences."""

@@ -1,0 +1,30 @@
+"""A setting, declared once: the engine reads its default and Processing builds its parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    label: str  # marked with `later`
+    default: Any
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+    many: bool = False
+    advanced: bool = True
+    kind: type | None = None  # needed only where the default is None
+
+    @property
+    def value_type(self) -> type:
+        return self.kind or type(self.default)
+
+    def __call__(self, settings: Settings) -> Any:
+        value = settings.get(self.key)
+        return self.default if value is None else value

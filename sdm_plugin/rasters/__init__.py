@@ -1,0 +1,1 @@
+"""Reading, aligning, sampling and writing rasters."""

@@ -1,0 +1,62 @@
+"""Polygons that limit a stack. A cell is inside when its centre is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from osgeo import gdal, ogr
+
+from ..errors import InputError
+from ..language import tr
+from .alignment import in_memory
+from .crs import Crs
+from .gdal_calls import gdal_calls, must, must_have_succeeded
+from .grid import ALIGNMENT_TOLERANCE, Grid
+
+
+@dataclass(frozen=True)
+class StudyArea:
+    polygons: tuple[bytes, ...]  # WKB
+    crs: Crs
+
+    def on(self, grid: Grid) -> tuple[StudyArea, Grid]:
+        """The polygons in the grid's CRS, and the part of the grid that they span."""
+        polygons, x, y = [], [], []
+        with gdal_calls(tr("Cannot place STUDY_AREA on the rasters. Check the CRS of both.")):
+            source, target = self.crs.reference(), grid.crs.reference()
+            for wkb in self.polygons:
+                polygon = must(ogr.CreateGeometryFromWkb(wkb)).GetLinearGeometry()
+                if self.crs and not self.crs.same_as(grid.crs):
+                    # Straight edges bend when projected.
+                    west, east, south, north = polygon.GetEnvelope()
+                    polygon.Segmentize(max(east - west, north - south) / 200)
+                    polygon.AssignSpatialReference(source)
+                    if polygon.TransformTo(target):
+                        must(None)
+                west, east, south, north = polygon.GetEnvelope()
+                x += [west, east]
+                y += [south, north]
+                polygons.append(bytes(polygon.ExportToWkb()))
+        window = grid.window_over(*grid.position(np.array(x), np.array(y)), -ALIGNMENT_TOLERANCE)
+        if window is None:
+            raise InputError(
+                tr("STUDY_AREA has no polygon over the rasters. Check its CRS and its selection.")
+            )
+        return StudyArea(tuple(polygons), grid.crs), grid.crop(window)
+
+    def covers(self, grid: Grid) -> np.ndarray:
+        """Which cells of `grid`, in the polygons' CRS, are inside."""
+        with gdal_calls(tr("Cannot rasterise STUDY_AREA. Repair its geometries.")):
+            # GDAL 3.11 merged the vector "Memory" driver into "MEM".
+            driver = "MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory"
+            store = gdal.GetDriverByName(driver).Create("", 0, 0, 0, gdal.GDT_Unknown)
+            layer = store.CreateLayer("area", self.crs.reference() if self.crs else None)
+            for wkb in self.polygons:
+                feature = ogr.Feature(layer.GetLayerDefn())
+                feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(wkb))
+                layer.CreateFeature(feature)
+            mask = in_memory(grid, gdal.GDT_Byte)
+            gdal.RasterizeLayer(mask, [1], layer, burn_values=[1])
+            must_have_succeeded()
+            return mask.ReadAsArray() > 0

@@ -1,0 +1,112 @@
+"""The tile runner: maps a function over a stack and writes the rasters that it yields."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, TypeVar
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ..job import Job
+from ..language import tr
+from .gdal_calls import gdal_calls, must, must_have_succeeded
+from .grid import Window
+from .stack import TILE_SIDE, Stack, Tile
+
+Summary = TypeVar("Summary")
+PREVIEW_SIDE = 1000
+NODATA = {"float32": -9999, "uint8": 255}
+
+
+@dataclass
+class RasterOutput:
+    """One band to compute. Without a path, only its preview is kept.
+
+    Give it a path from `Outputs.stage`, which makes the write whole or absent.
+    """
+
+    description: str
+    path: Path | None = None
+    dtype: str = "float32"
+
+
+def map_tiles(stack: Stack, function: Callable[[Tile], Summary], job: Job) -> Iterator[Summary]:
+    """Apply `function` to every tile on the job's threads; results come in a fixed order."""
+    return job.map(lambda window: function(stack.read(window)), stack.windows())
+
+
+def write_rasters(
+    stack: Stack,
+    function: Callable[[Tile], tuple[Sequence[np.ndarray], Summary]],
+    outputs: Sequence[RasterOutput],
+    job: Job,
+) -> tuple[list[np.ndarray], list[Summary]]:
+    """Write what `function` gives for each tile's valid cells: an array per output, NaN for NoData.
+
+    Returns a small preview of each output, and the summaries that `function` gave.
+    """
+
+    def compute(tile: Tile) -> tuple[Window, list[np.ndarray], Summary]:
+        results, summary = function(tile)
+        blocks = []
+        for output, result in zip(outputs, results):
+            block = np.full(tile.valid.shape, NODATA[output.dtype], output.dtype)
+            block.ravel()[tile.places] = np.where(np.isnan(result), NODATA[output.dtype], result)
+            blocks.append(block)
+        return tile.window, blocks, summary
+
+    writers = [_Writer(output, stack) for output in outputs]
+    summaries = []
+    try:
+        for window, blocks, summary in map_tiles(stack, compute, job):
+            summaries.append(summary)
+            for writer, block in zip(writers, blocks):
+                writer.write(window, block)
+    finally:
+        for writer in writers:
+            writer.dataset = None
+    return [writer.preview for writer in writers], summaries
+
+
+class _Writer:
+    def __init__(self, output: RasterOutput, stack: Stack) -> None:
+        grid = stack.grid
+        self.nodata = NODATA[output.dtype]
+        self.step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
+        shape = (-(-grid.height // self.step), -(-grid.width // self.step))
+        self.preview = np.full(shape, np.nan, np.float32)
+        self.dataset = None
+        if output.path is None:
+            return
+        self.failure = tr(
+            "Cannot write {name}. Check the folder and its free space.", name=output.path.name
+        )
+        # Blocks must not straddle tiles: a compressed block written twice is stored twice.
+        width, height = stack.tile_shape
+        tiled = width % TILE_SIDE == height % TILE_SIDE == 0
+        options = ["TILED=YES"] if tiled else [f"BLOCKYSIZE={min(height, grid.height)}"]
+        options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
+        data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(output.dtype).type)
+        with gdal_calls(self.failure):
+            driver = gdal.GetDriverByName("GTiff")
+            self.dataset = must(
+                driver.Create(str(output.path), grid.width, grid.height, 1, data_type, options)
+            )
+            self.dataset.SetGeoTransform(grid.transform)
+            self.dataset.SetProjection(grid.crs.wkt)
+            self.dataset.GetRasterBand(1).SetNoDataValue(self.nodata)
+            self.dataset.GetRasterBand(1).SetDescription(output.description)
+
+    def write(self, window: Window, block: np.ndarray) -> None:
+        few = block[-window.row % self.step :: self.step, -window.column % self.step :: self.step]
+        top, left = -(-window.row // self.step), -(-window.column // self.step)
+        shown = np.where(few == self.nodata, np.nan, few)
+        self.preview[top : top + few.shape[0], left : left + few.shape[1]] = shown
+        if self.dataset is not None:
+            with gdal_calls(self.failure):
+                self.dataset.GetRasterBand(1).WriteArray(block, window.column, window.row)
+                self.dataset.FlushCache()
+                must_have_succeeded()

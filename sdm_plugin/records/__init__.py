@@ -1,0 +1,1 @@
+"""Occurrence records: from files and layers to cells of the grid."""

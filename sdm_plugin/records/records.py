@@ -1,0 +1,217 @@
+"""The one reader of occurrence records: coordinates, species and presence or absence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..job import Job
+from ..language import tr
+from ..rasters.crs import WGS84, Crs
+from .species import rows_of_species, species_of
+from .tables import Table, find_column, plain
+
+LONGITUDES = ("decimalLongitude", "longitude", "lon", "long", "lng", "ddlong", "longitud", "xwgs84")
+LATITUDES = ("decimalLatitude", "latitude", "lat", "ddlat", "latitud", "ywgs84")
+EASTINGS = ("x", "easting", "xcoord", "coordx", "pointx")
+NORTHINGS = ("y", "northing", "ycoord", "coordy", "pointy")
+SPECIES_COLUMNS = ("species", "scientificName", "speciesName", "taxon", "taxonName")
+STATUS_COLUMNS = ("occurrenceStatus", "pr_ab", "presence", "presenceAbsence", "present", "presabs")
+# These names often mean something else, so they count only if every value is a status.
+VAGUE_STATUS_COLUMNS = ("status", "pa", "occurrence", "occ", "detected", "observed")
+ABSENT = {"absent", "absence", "not detected", "notdetected", "0", "0.0", "false", "no", "n", "a"}
+PRESENT = {"present", "presence", "detected", "1", "1.0", "true", "yes", "y", "p"}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user may say about a table. Anything left empty is found by name."""
+
+    x_field: str = ""
+    y_field: str = ""
+    species_field: str = ""
+    status_field: str = ""
+    species: str = ""
+    pool_species: bool = False
+
+    def recognises(self, header: Sequence[str]) -> bool:
+        return _coordinate_names(header, self) is not None
+
+    def among(self, header: Sequence[str]) -> Choices:
+        """Without the columns that another table lacks."""
+        present = {plain(name) for name in header}
+        keys = ("x_field", "y_field", "species_field", "status_field")
+        lacking: dict[str, Any] = {
+            key: "" for key in keys if plain(getattr(self, key)) not in present
+        }
+        if "x_field" in lacking or "y_field" in lacking:
+            lacking.update(x_field="", y_field="")
+        return replace(self, **lacking)
+
+
+@dataclass(frozen=True)
+class Records:
+    name: str
+    crs: Crs  # empty means the rasters' own
+    row: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    species: np.ndarray
+    absent: np.ndarray
+    columns: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, which: np.ndarray) -> Records:
+        arrays = {key: getattr(self, key)[which] for key in ("row", "x", "y", "species", "absent")}
+        return replace(self, **arrays, columns={k: v[which] for k, v in self.columns.items()})
+
+    @property
+    def title(self) -> str:
+        """What to call the species in a report."""
+        names = sorted(set(species_of(self.species).values()) - {""})
+        return ", ".join(names) if 0 < len(names) <= 3 else self.name
+
+    def of_species(self, choices: Choices, job: Job) -> Records:
+        if choices.pool_species and not choices.species:
+            return self
+        if not any(self.species):
+            if choices.species:
+                job.warn(tr("{table} names no species, so every row is used.", table=self.name))
+            return self
+        return self[rows_of_species(self.species, choices.species, self.name, job)]
+
+    def presences(self, choices: Choices, job: Job) -> Records:
+        records = self.of_species(choices, job)
+        if records.absent.any():
+            job.note(
+                tr(
+                    "{table}: {count:,} records are marked absent and do not count as presences.",
+                    table=self.name,
+                    count=int(records.absent.sum()),
+                )
+            )
+        return records[~records.absent]
+
+    def absences(self, choices: Choices, job: Job) -> Records:
+        """The rows marked absent; or, in a table that marks none, every row."""
+        if not self.absent.any():
+            return self
+        records = self.of_species(choices, job)
+        return records[records.absent]
+
+
+def read_records(
+    table: Table,
+    choices: Choices,
+    job: Job,
+    labels: Sequence[str] = (),
+    numbers: Sequence[str] = (),
+    located: bool = True,
+) -> Records:
+    """Every row of a table, with those of the further columns `labels` and `numbers` that it has.
+
+    With `located` off, a table without coordinates gives NaN for them.
+    """
+    coordinates, crs = _coordinate_columns(table, choices, located)
+    species = _chosen_column(table, choices.species_field, SPECIES_COLUMNS)
+    status = _chosen_column(table, choices.status_field, STATUS_COLUMNS)
+    vague = table.first_column(VAGUE_STATUS_COLUMNS) if status is None else None
+    wanted_labels = {"_species": species, "_status": status, "_vague": vague}
+    wanted_labels.update({name: table.first_column([name]) for name in labels})
+    wanted_numbers = dict(zip(("_x", "_y"), coordinates))
+    wanted_numbers.update({name: table.first_column([name]) for name in numbers})
+    float_columns = {key: index for key, index in wanted_numbers.items() if index is not None}
+    text_columns = {key: index for key, index in wanted_labels.items() if index is not None}
+    floats, texts = table.read(list(float_columns.values()), list(text_columns.values()), job)
+    found = {**dict(zip(float_columns, floats)), **dict(zip(text_columns, texts))}
+    count = len(next(iter(found.values()), ()))
+    if not count:
+        raise InputError(
+            tr("{table} has no records. Check its filter or selection.", table=table.name)
+        )
+    marks = found.pop("_status", None)
+    vague_marks = found.pop("_vague", None)
+    if vague_marks is not None and {m.casefold() for m in set(vague_marks)} <= {
+        *ABSENT,
+        *PRESENT,
+        "",
+    }:
+        marks = vague_marks
+    return Records(
+        name=table.name,
+        crs=crs,
+        row=np.arange(count),
+        x=found.pop("_x", np.full(count, np.nan)),
+        y=found.pop("_y", np.full(count, np.nan)),
+        species=found.pop("_species", np.full(count, "", object)),
+        absent=np.full(count, False) if marks is None else _marked_absent(marks, table.name),
+        columns=found,
+    )
+
+
+def _marked_absent(marks: np.ndarray, table: str) -> np.ndarray:
+    absent = set()
+    for mark in set(marks):
+        word = mark.casefold()
+        is_count = word.replace(",", "").replace(".", "").isdecimal()
+        if word in ABSENT or (is_count and not word.strip("0.,")):
+            absent.add(mark)
+        elif word and word not in PRESENT and not is_count:
+            raise InputError(
+                tr(
+                    "{table} gives '{value}' as a record's status. Use present or absent, or 1 or "
+                    "0, or name another column in STATUS_FIELD.",
+                    table=table,
+                    value=mark[:40],
+                )
+            )
+    return np.fromiter((mark in absent for mark in marks), bool, len(marks))
+
+
+def _chosen_column(table: Table, chosen: str, usual: Sequence[str]) -> int | None:
+    return table.column(chosen) if chosen else table.first_column(usual)
+
+
+def _coordinate_names(header: Sequence[str], choices: Choices) -> tuple[str, str] | None:
+    present = {plain(name) for name in header}
+    pairs: list[tuple[Sequence[str], Sequence[str]]]
+    pairs = [(LONGITUDES, LATITUDES), (EASTINGS, NORTHINGS)]
+    if choices.x_field or choices.y_field:
+        pairs = [([choices.x_field], [choices.y_field])]
+    for pair in pairs:
+        x, y = (next((name for name in names if plain(name) in present), "") for names in pair)
+        if x and y:
+            return x, y
+    return None
+
+
+def _coordinate_columns(
+    table: Table, choices: Choices, required: bool
+) -> tuple[list[int | None], Crs]:
+    if bool(choices.x_field) != bool(choices.y_field):
+        raise InputError(tr("Give both X_FIELD and Y_FIELD, or neither."))
+    if choices.x_field:
+        names: tuple[str, str] | None = (choices.x_field, choices.y_field)
+    elif table.geometry_crs is not None:
+        return [len(table.header) - 2, len(table.header) - 1], table.geometry_crs
+    else:
+        names = _coordinate_names(table.header, choices)
+    if names:
+        in_degrees = find_column(LONGITUDES, names[0]) is not None or "lon" in plain(names[0])
+        return [table.column(name) for name in names], WGS84 if in_degrees else Crs()
+    if not required:
+        return [], Crs()
+    raise InputError(
+        tr(
+            "{table} has no point geometry and no coordinate columns. Name them longitude and "
+            "latitude, or x and y, or set X_FIELD and Y_FIELD. Its columns are: {columns}.",
+            table=table.name,
+            columns=table.listing(),
+        )
+    )

@@ -1,0 +1,191 @@
+import re
+import shutil
+
+import numpy as np
+import pytest
+from helpers import column, read_csv, read_raster, write_csv
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from runner import Refused
+
+QUICK = {"MODELS": "GLM", "METHOD": "random", "COUNT": 500}
+
+
+def scratch_layer(kind, shapes, crs="EPSG:4326"):
+    layer = QgsVectorLayer(f"{kind}?crs={crs}&field=n:integer", "scratch", "memory")
+    transform = QgsCoordinateTransform(
+        QgsCoordinateReferenceSystem("EPSG:4326"), layer.crs(), QgsProject()
+    )
+    for number, wkt in enumerate(shapes):
+        feature, shape = QgsFeature(layer.fields()), QgsGeometry.fromWkt(wkt)
+        shape.transform(transform)
+        feature.setGeometry(shape)
+        feature.setAttributes([number])
+        assert layer.dataProvider().addFeature(feature)
+    return layer
+
+
+@pytest.fixture
+def context(qgis_app):
+    context, project = QgsProcessingContext(), QgsProject()
+    context.setProject(project)
+    yield context
+    project.clear()
+
+
+def reliability(run, example, tmp_path, presences, **more):
+    results = run(
+        "sdm:reliability",
+        PRESENCES=presences,
+        PREDICTORS=example.predictors,
+        OUTPUT=tmp_path / "r.tif",
+        **more,
+    )
+    return read_raster(results["OUTPUT"])
+
+
+def test_multipoints_with_z_and_null_geometries_in_another_crs(run, example, tmp_path):
+    places = [f"({row['longitude']} {row['latitude']} 5)" for row in read_csv(example.records)]
+    shapes = [f"MULTIPOINT Z({a},{b})" for a, b in zip(places[::2], places[1::2])]
+    layer = scratch_layer("MultiPointZ", [*shapes, ""], "EPSG:3857")
+    expected = reliability(run, example, tmp_path, example.records)
+    np.testing.assert_array_equal(reliability(run, example, tmp_path, layer), expected)
+
+
+@pytest.mark.parametrize("how", ["selection", "filter"])
+def test_a_selection_or_filter_is_honoured(run, example, tmp_path, context, how):
+    rows = read_csv(example.records)
+    some = [row for row in rows if float(row["latitude"]) > -26]
+    few = write_csv(
+        tmp_path / "few.csv", lon=column(some, "longitude"), lat=column(some, "latitude")
+    )
+    layer = QgsVectorLayer(str(example.records), "records", "ogr")
+    context.project().addMapLayer(layer)
+    if how == "selection":
+        layer.selectByExpression("to_real(latitude) > -26")
+    else:
+        layer.setSubsetString("CAST(latitude AS float) > -26")
+    source = QgsProcessingFeatureSourceDefinition(layer.id(), how == "selection")
+    found = reliability(run, example, tmp_path, source, context=context)
+    np.testing.assert_array_equal(found, reliability(run, example, tmp_path, few))
+
+
+def test_a_study_area_in_another_crs_limits_the_map(run, example, tmp_path):
+    area = scratch_layer(
+        "Polygon", ["POLYGON((-30 -26,-28 -26,-28 -24,-30 -24,-30 -26))"], "EPSG:3857"
+    )
+    found = reliability(run, example, tmp_path, example.records, STUDY_AREA=area)
+    assert (np.isnan(found) == np.isnan(read_raster(example.truth)[:60, 60:])).all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"METHOD": "nearest"}, "METHOD is 'nearest'. Choose by name from: auto"),
+        ({"METHOD": 1}, "METHOD is '1'"),
+        ({"MODELS": "GLM,XYZ"}, "MODELS is 'GLM,XYZ'"),
+        ({"COUNT": "many"}, "COUNT is 'many'. Give a whole number from 1"),
+        ({"WEIGHTED": "perhaps"}, "true or false"),
+        ({"PRESENCES": None}, "PRESENCES .* is required"),
+        ({"PRESENCES": "nowhere.csv"}, r"Cannot open PRESENCES \(nowhere.csv\)"),
+        ({"CATEGORICAL": ["nowhere.tif"]}, "Cannot read the raster nowhere.tif"),
+        ({"PREDICTOR_NAMES": "a,b"}, "one name for each of the 3 bands"),
+        ({"METHOD": "geographic", "DISTANCE_KM": 5000}, "No free cells lie more than 5000 km"),
+        ({"RANGE": "range.png"}, "RANGE is written as a GeoTIFF"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_the_old_output(run, island, tmp_path, changes, message):
+    (tmp_path / "map.tif").write_text("old")
+    with pytest.raises(Refused, match=message):
+        run("sdm:workflow", **{**island, **QUICK, "OUTPUT": tmp_path / "map.tif", **changes})
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"map.tif": "old"}
+
+
+@pytest.mark.parametrize("percent", [5, 30, 50, 90])
+def test_cancelling_leaves_the_old_outputs(run, island, tmp_path, percent):
+    paths = {
+        "OUTPUT": tmp_path / "map.tif",
+        "SCORES": tmp_path / "s.csv",
+        "REPORT": tmp_path / "r.html",
+    }
+    for path in paths.values():
+        path.write_text("old")
+    with pytest.raises(Refused, match="Cancelled"):
+        run("sdm:workflow", **island, **paths, MODELS="GLM", COUNT=300, cancel_at=percent)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 3
+
+
+@pytest.mark.parametrize(("key", "name"), [("OUTPUT", "rainfall.tif"), ("SCORES", "records.csv")])
+def test_an_output_that_is_an_input_is_refused(run, example, tmp_path, key, name):
+    records, raster = (shutil.copy(p, tmp_path) for p in (example.records, example.predictors[1]))
+    before, paths = (
+        (tmp_path / name).read_bytes(),
+        {"OUTPUT": tmp_path / "map.tif", key: tmp_path / name},
+    )
+    with pytest.raises(Refused, match="both an input and an output"):
+        run("sdm:workflow", PRESENCES=str(records), PREDICTORS=[str(raster)], **QUICK, **paths)
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_outputs_are_styled_on_disk_and_when_loaded(run, island, tmp_path, context):
+    loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", context.project())
+    results = run(
+        "sdm:workflow", context, **island, **QUICK, OUTPUT=tmp_path / "s.tif", RANGE=loaded
+    )
+    on_disk = QgsRasterLayer(results["OUTPUT"])
+    assert on_disk.renderer().shader().shade(1.0)[1:4] == (0xFD, 0xE7, 0x25)
+    options = QgsRasterLayer.LayerOptions(False)
+    layer = QgsRasterLayer(results["RANGE"], "range", "gdal", options)
+    styler = context.layerToLoadOnCompletionDetails(results["RANGE"]).postProcessor()
+    styler.postProcessLayer(layer, context, QgsProcessingFeedback())
+    classes = [(own.label, own.color.alpha()) for own in layer.renderer().classes()]
+    assert classes == [("Unsuitable", 255), ("Suitable", 255)]
+
+
+def test_points_can_go_to_a_temporary_layer(run, island, context):
+    results = run(
+        "sdm:pseudoabsences",
+        context,
+        **island,
+        METHOD="random",
+        COUNT=40,
+        OUTPUT="TEMPORARY_OUTPUT",
+    )
+    layer = context.getMapLayer(results["OUTPUT"])
+    assert (layer.featureCount(), layer.crs().authid()) == (40, "EPSG:4326")
+
+
+def test_the_report_stands_alone_and_users_text_stays_text(run, example, tmp_path):
+    folder = tmp_path / "物种 año"
+    folder.mkdir()
+    records = folder / "récords.csv"
+    records.write_text(
+        example.records.read_text().replace("Example species", "<b>树懒</b>"), "utf-8"
+    )
+    results = run(
+        "sdm:workflow",
+        PRESENCES=records,
+        PREDICTORS=example.predictors,
+        PREDICTOR_NAMES="<i>温度,b,c",
+        MODELS="GLM",
+        METHOD="similarity",
+        COUNT=500,
+        OUTPUT=folder / "地图.tif",
+        REPORT=folder / "r.html",
+    )
+    html = (folder / "r.html").read_text("utf-8")
+    assert "&lt;b&gt;树懒" in html
+    assert not re.search(r"<b>|<i>|(?:src|href)=\"(?!data:|#)", html)
+    assert all(f'<figure id="{name}">' in html for name in ("suitability", "range", "sweep"))
+    assert f"{results['AUC']:.3f} ±" in html
