@@ -5,7 +5,6 @@ from __future__ import annotations
 from qgis.core import (
     QgsProcessing,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
@@ -17,11 +16,11 @@ from qgis.core import (
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterString,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ..sdm_plugin.language import later, tr
 from ..sdm_plugin.options import Option
 
-Parameter = QgsProcessingParameterDefinition
 SourceType = QgsProcessing.SourceType
 THREADS = Option("THREADS", later("Threads (0 for one per core, up to 8)"), 0, 0, 256)
 SPECIES = Option("SPECIES", later("Species to model, if the records hold several"), None, kind=str)

@@ -29,12 +29,12 @@ class Example:
 def write_example(folder: Path, side: int = 300) -> Example:
     """The island lies in open ocean, so that nobody takes it for a real place."""
     rng = generator(7, "example")
-    north, east = np.mgrid[1 : -1 : side * 1j, -1 : 1 : side * 1j]  # type: ignore[misc]
+    north, east = np.mgrid[1 : -1 : side * 1j, -1 : 1 : side * 1j]
 
     def hills(roughness: float) -> np.ndarray:
         waves = rng.normal(0, roughness, (24, 2))
         phases = rng.uniform(0, 2 * np.pi, 24)
-        return sum(np.sin(a * east + b * north + c) for (a, b), c in zip(waves, phases)) / 3.5
+        return np.sin(np.stack([east, north], -1) @ waves.T + phases).sum(-1) / 3.5
 
     height = 1500 * (0.72 - east**2 - north**2) + 230 * hills(4) + 70 * hills(14)
     land = height > 0

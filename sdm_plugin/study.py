@@ -20,7 +20,7 @@ from .job import Job
 from .language import later, tr
 from .models.training_set import FEWEST_PRESENCES, TrainingSet
 from .options import Option, Settings
-from .rasters.landscape import Landscape
+from .rasters.landscape import Eligible, Landscape
 from .rasters.layers import Layer
 from .rasters.stack import Stack
 from .rasters.tiles import RasterOutput, write_rasters
@@ -45,6 +45,9 @@ BACKGROUND_COUNT = Option(
 class Reliability:
     at: Callable[[Sites], np.ndarray]
     combine: str  # empty for a surface that the presences and predictors do not explain
+
+    def reaches(self, threshold: float) -> Eligible:
+        return lambda sites: self.at(sites) >= np.float32(threshold)
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,7 @@ class Study:
                 swept = self.sweep(reliability, job.part(0.1, 0.9))
                 threshold = swept.threshold
             recipe = Recipe(method, threshold, reliability.combine)
-
-            def eligible(sites: Sites) -> np.ndarray:
-                return reliability.at(sites) >= np.float32(threshold)
+            eligible = reliability.reaches(threshold)
         else:
             distance = DISTANCE_KM(self.settings) if method == "geographic" else np.nan
             recipe = Recipe(method, distance_km=distance)

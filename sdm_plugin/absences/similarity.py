@@ -50,7 +50,7 @@ def _density(presences: np.ndarray) -> Curve:
     bins = below.astype(np.intp)
     counts = np.bincount(np.r_[bins, bins + 1], np.r_[1 - share, share])
     table = np.pad(np.convolve(counts, _KERNEL), 1)
-    table /= table.max()
+    table = table / table.max()
     slopes = np.diff(table, append=0)
 
     def similarity(values: np.ndarray) -> np.ndarray:

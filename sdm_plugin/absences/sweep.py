@@ -58,8 +58,8 @@ def sweep(
             )
             free, reliabilities = pooled.pool, reliability(pooled.pool)
             eligible = np.arange(len(free))
-        cells = round(len(eligible) * pooled.cell_count / max(1, len(pooled.pool)))
-        row = {"threshold": round(float(threshold), 2), "cells": cells}
+        total = round(len(eligible) * pooled.cell_count / max(1, len(pooled.pool)))
+        row: dict[str, Any] = {"threshold": round(float(threshold), 2), "cells": total}
         row.update(dict.fromkeys((*SWEEP_SCORES, "criterion"), np.nan), status="skipped")
         rows.append(row)
         if len(eligible) >= fewest:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Callable
 
 import numpy as np
@@ -31,17 +30,10 @@ class Lesson:
     rng: np.random.Generator
     job: Job  # its messages become the model's notes
 
-    @cached_property
-    def values(self) -> np.ndarray:
-        return np.concatenate([self.presences, self.absences], axis=1)
-
-    @cached_property
-    def labels(self) -> np.ndarray:
-        return np.repeat([1.0, 0.0], [self.presences.shape[1], self.absences.shape[1]])
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        return class_weights(self.labels, WEIGHTED(self.settings))
+    def __post_init__(self) -> None:
+        self.values = np.concatenate([self.presences, self.absences], axis=1)
+        self.labels = np.repeat([1.0, 0.0], [self.presences.shape[1], self.absences.shape[1]])
+        self.weights = class_weights(self.labels, WEIGHTED(self.settings))
 
     def coding(
         self, over: np.ndarray | None = None, classes: str = "all", standardise: bool = True

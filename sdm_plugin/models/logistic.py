@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-# On standardised terms: keeps separated data finite, and stays within 0.001 of R's glm.
-RIDGE = 1e-3
+# On standardised terms: keeps separated data finite, and stays within 0.002 of R's glm.
+RIDGE = 3e-4
 _MOST_STEPS = 100
 
 

@@ -12,7 +12,6 @@ import typing
 import zipfile
 import zlib
 from dataclasses import fields
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +111,6 @@ def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
         return stream.read(entry.file_size)  # unbounded, it would trust the compressed data
 
 
-@cache
 def _field_types(kind: type) -> dict[str, Any]:
     hints = typing.get_type_hints(kind)
     return {field.name: hints[field.name] for field in fields(kind)}

@@ -66,7 +66,7 @@ class Grid:
 
     def lattice(self, points: int) -> tuple[np.ndarray, np.ndarray]:
         """Coordinates of points × points places spread from edge to edge."""
-        row, column = np.mgrid[0 : self.height : points * 1j, 0 : self.width : points * 1j]  # type: ignore[misc]
+        row, column = np.mgrid[0 : self.height : points * 1j, 0 : self.width : points * 1j]
         return self.coordinates(column.ravel(), row.ravel())
 
     def centres(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from osgeo import gdal
@@ -28,7 +27,10 @@ TILE_VALUES = 2**21  # cells × layers held by one thread
 
 @dataclass
 class Tile:
-    """The cells of a window that are valid in every layer."""
+    """The cells of a window that are valid in every layer.
+
+    Nothing here is a cached_property, whose lock would queue the threads before Python 3.12.
+    """
 
     grid: Grid
     window: Window
@@ -37,18 +39,16 @@ class Tile:
     valid_by_layer: list[np.ndarray]
     layers: Sequence[Layer]
 
-    @cached_property
-    def places(self) -> np.ndarray:
-        """The flat positions of the valid cells in the window."""
-        return np.flatnonzero(self.valid)
+    def __post_init__(self) -> None:
+        self.places = np.flatnonzero(self.valid)
 
-    @cached_property
+    @property
     def cells(self) -> np.ndarray:
         column, row, width, _ = self.window
         skipped = self.places // width * (self.grid.width - width)
         return self.places + skipped + (row * self.grid.width + column)
 
-    @cached_property
+    @property
     def values(self) -> np.ndarray:
         return self.values_at(self.places)
 

@@ -30,7 +30,7 @@ def polynomial_terms(
     origins += [(column, 1) for column in range(len(coding))]
     for power in range(2, degree + 1):
         blocks.append(columns[curved] ** power)
-        origins += [(column, power) for column in curved]
+        origins += [(column, power) for column in curved.tolist()]
     return np.concatenate(blocks), np.array(origins)
 
 

@@ -45,7 +45,8 @@ def test_constant_and_redundant_predictors_are_dropped_by_name():
     suitability = glm.fit(data).fitted.predict(data.values, True)
     notes = [message.text for message in data.job.messages]
     assert notes == ["left out p3, which is constant", "left out p2, a sum of other terms"]
-    assert suitability[:80].mean() > 0.8
+    without = fitted("GLM", presences, background)(data.values[:2])
+    assert suitability == pytest.approx(without, abs=0.15)  # p2^2 remains, as it does in R
 
 
 def test_classes_get_their_observed_odds():
