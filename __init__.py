@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from pathlib import Path
 from typing import Any
 
 
@@ -20,6 +22,11 @@ class Plugin:
         from .processing_provider.provider import Provider
 
         if self.provider is None:
+            # The qpip plugin installs here, but is not loaded by qgis_process.
+            version = f"{sys.version_info.major}.{sys.version_info.minor}"
+            extras = Path(QgsApplication.qgisSettingsDirPath(), "python", "dependencies", version)
+            if extras.is_dir() and str(extras) not in sys.path:
+                sys.path.append(str(extras))
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
 

@@ -22,6 +22,7 @@ from ..sdm_plugin.job import Job, Message, serial_blas
 from ..sdm_plugin.language import later, tr
 from ..sdm_plugin.options import Option
 from ..sdm_plugin.outputs import Outputs
+from ..sdm_plugin.presets import with_preset
 from ..sdm_plugin.report.page import shown
 from .destinations import Destinations
 from .inputs import Inputs
@@ -32,9 +33,12 @@ ICON = str(Path(__file__).with_name("icon.svg"))
 # Numbered, because the toolbox sorts its groups by name.
 GROUPS = {
     "workflow": later("0 Whole studies"),
+    "data": later("1 Records and predictors"),
     "absences": later("2 Pseudo-absences"),
     "models": later("3 Models and maps"),
     "evaluation": later("4 Evaluation"),
+    "climate": later("5 Climate and range change"),
+    "experiments": later("6 Virtual species and experiments"),
 }
 
 
@@ -44,6 +48,7 @@ class Run:
     outputs: Destinations
     settings: dict[str, Any]
     job: Job
+    chosen: set[str]  # the settings that the user gave
 
     def announce(self, numbers: dict[str, float]) -> None:
         """Return numbers, and log them too for those who run the dialog."""
@@ -125,13 +130,24 @@ class Algorithm(QgsProcessingAlgorithm):
             with serial_blas(), Outputs() as files, ExitStack() as cleanup:
                 outputs = Destinations(self, parameters, context, job, files)
                 inputs = Inputs(self, parameters, context, job, files, cleanup)
-                self.compute(Run(inputs, outputs, settings, job))
+                chosen = self._chosen(parameters, settings)
+                self.compute(Run(inputs, outputs, with_preset(settings, chosen, job), job, chosen))
                 job.advance(1)
             return outputs.results
         except Cancelled:
             raise QgsProcessingException(tr("Cancelled. No output was changed.")) from None
         except (InputError, OSError) as error:
             raise QgsProcessingException(str(error)) from None
+
+    def _chosen(self, parameters: dict[str, Any], settings: dict[str, Any]) -> set[str]:
+        """Dialogs and models send every parameter, so there only a change counts as a choice."""
+        sends_all = all(option.key in parameters for option in self.OPTIONS)
+        return {
+            option.key
+            for option in self.OPTIONS
+            if settings[option.key] != option.default
+            or (option.key in parameters and not sends_all)
+        }
 
     def _settings(
         self, parameters: dict[str, Any], context: QgsProcessingContext

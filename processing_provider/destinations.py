@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ from ..sdm_plugin.job import Job
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.outputs import Outputs
 from ..sdm_plugin.rasters.crs import Crs
+from ..sdm_plugin.records.tables import Table, distinct_names
 from ..sdm_plugin.report.palettes import Palette
 from .compat import field
 from .styles import raster_style, style_on_loading
@@ -102,20 +103,55 @@ class Destinations:
         first = next(rest, None)
         if columns is None:
             columns = {name: _type_of(value) for name, value in (first or {"note": ""}).items()}
-        fields = QgsFields()
-        for name, value_type in columns.items():
-            fields.append(field(name, value_type))
-        sink = self._open_sink(key, fields, crs)
+        features = (
+            (
+                [row[name] for name in columns],
+                None if crs is None else _point(row[xy[0]], row[xy[1]]),
+            )
+            for row in chain([first] if first else [], rest)
+        )
+        shape = QgsWkbTypes.Type.NoGeometry if crs is None else QgsWkbTypes.Type.Point
+        own_crs = QgsCoordinateReferenceSystem.fromWkt(crs.wkt if crs else "")
+        self._write(key, _with_fields(QgsFields(), columns), shape, own_crs, features)
+
+    def copy(
+        self,
+        key: str,
+        table: Table,
+        rows: Iterable[tuple[Sequence[Any], Sequence[Any]]],
+        added: Mapping[str, type],
+    ) -> None:
+        """Write a table's own rows, each paired with the values of the `added` columns."""
+        if table.layer is None:
+            fields = _with_fields(QgsFields(), dict.fromkeys(distinct_names(table.header), str))
+            shape, crs = QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem()
+            features = (([*row, *more], None) for row, more in rows)
+        else:
+            fields, shape, crs = (
+                table.layer.fields(),
+                table.layer.wkbType(),
+                table.layer.sourceCrs(),
+            )
+            features = (([*row[:-1], *more], row[-1]) for row, more in rows)
+        self._write(key, _with_fields(fields, added), shape, crs, features)
+
+    def _write(
+        self,
+        key: str,
+        fields: QgsFields,
+        shape: QgsWkbTypes.Type,
+        crs: QgsCoordinateReferenceSystem,
+        features: Iterable[tuple[list[Any], QgsGeometry | None]],
+    ) -> None:
+        sink = self._open_sink(key, fields, shape, crs)
         as_csv = key in self._staged and self._staged[key].suffix.lower() == ".csv"
-        for count, row in enumerate(chain([first] if first else [], rest)):
+        for count, (values, geometry) in enumerate(features):
             if not count % 1000 and key in self._staged:
                 self._job.check()
             feature = QgsFeature(fields)
-            feature.setAttributes([_cell(row[name], as_csv) for name in columns])
-            if crs is not None and all(
-                row[name] is not None and math.isfinite(row[name]) for name in xy
-            ):
-                feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(row[xy[0]], row[xy[1]])))
+            feature.setAttributes([_cell(value, as_csv) for value in values])
+            if geometry is not None:
+                feature.setGeometry(geometry)
             if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
                 raise _unwritable(key, sink.lastError())
         sink.flushBuffer()
@@ -134,13 +170,17 @@ class Destinations:
             )
         return name
 
-    def _open_sink(self, key: str, fields: QgsFields, crs: Crs | None) -> QgsFeatureSink:
-        shape = QgsWkbTypes.Type.NoGeometry if crs is None else QgsWkbTypes.Type.Point
-        own_crs = QgsCoordinateReferenceSystem.fromWkt(crs.wkt if crs else "")
+    def _open_sink(
+        self,
+        key: str,
+        fields: QgsFields,
+        shape: QgsWkbTypes.Type,
+        crs: QgsCoordinateReferenceSystem,
+    ) -> QgsFeatureSink:
         if key not in self._staged:
             self._job.check()
             sink, self.results[key] = self._algorithm.parameterAsSink(
-                self._parameters, key, self._context, fields, shape, own_crs
+                self._parameters, key, self._context, fields, shape, crs
             )
             return sink
         options = QgsVectorFileWriter.SaveVectorOptions()
@@ -152,13 +192,23 @@ class Destinations:
             str(self._staged[key]),
             fields,
             shape,
-            own_crs,
+            crs,
             self._context.transformContext(),
             options,
         )
         if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
             raise _unwritable(key, writer.errorMessage())
         return writer
+
+
+def _with_fields(fields: QgsFields, columns: Mapping[str, type]) -> QgsFields:
+    for name, value_type in columns.items():
+        fields.append(field(name, value_type))
+    return fields
+
+
+def _point(x: float, y: float) -> QgsGeometry | None:
+    return QgsGeometry.fromPointXY(QgsPointXY(x, y)) if math.isfinite(x + y) else None
 
 
 def _type_of(value: object) -> type:

@@ -129,8 +129,11 @@ class Inputs:
         points = self.points("ABSENCES")
         return None if points is None else points.absences(self.choices, self.job)
 
-    def table(self, key: str, recognise: Recognise) -> Table:
-        """Text files go to the engine's reader: QGIS's merges rows at a stray quotation mark."""
+    def table(self, key: str, recognise: Recognise, whole_features: bool = False) -> Table:
+        """Text files go to the engine's reader: QGIS's merges rows at a stray quotation mark.
+
+        With `whole_features`, a layer gives a row per feature, which ends with its geometry.
+        """
         path, sheet = self._table_file(key)
         if path is not None:
             self.outputs.protect(path)
@@ -139,8 +142,8 @@ class Inputs:
                 return table
         source = self.source(key)
         name, header = f"{key} ({source.sourceName()})", source.fields().names()
-        if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
-            return Table(name, header, partial(_rows, source, None))
+        if whole_features or source.wkbType() == QgsWkbTypes.Type.NoGeometry:
+            return Table(name, header, partial(_rows, source, None), layer=source)
         crs = engine_crs(source.sourceCrs())
         return Table(name, [*header, "$x", "$y"], partial(_rows, source, name), geometry_crs=crs)
 
@@ -219,7 +222,7 @@ def _rows(source: QgsProcessingFeatureSource, located: str | None) -> Iterator[l
         row = [plain_value(value) for value in feature.attributes()]
         shape = feature.geometry()
         if located is None:
-            yield row
+            yield [*row, shape]
         elif shape.isEmpty():
             yield [*row, None, None]
         elif shape.type() != QgsWkbTypes.GeometryType.PointGeometry:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ..sdm_plugin.absences.sweep import Sweep
 from ..sdm_plugin.chance import SEED
+from ..sdm_plugin.evaluation.explanation import curve_rows, explain
 from ..sdm_plugin.evaluation.folds import BLOCK_KM, FOLDS, TEST_SHARE, VALIDATION
+from ..sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.models import ensemble
 from ..sdm_plugin.models.learner import WEIGHTED
@@ -14,14 +16,25 @@ from ..sdm_plugin.models.learners import LEARNERS
 from ..sdm_plugin.models.model_file import save_model
 from ..sdm_plugin.models.prediction import Maps
 from ..sdm_plugin.models.training import MODELS, Training
+from ..sdm_plugin.presets import PRESET
 from ..sdm_plugin.report.study_report import palette_for, study_report
 from . import parameters
 from .algorithm import Run
 
 MAP_KEYS = {"suitability": "OUTPUT", "range": "RANGE", "uncertainty": "UNCERTAINTY"}
+SCORE_COLUMNS = {
+    **dict.fromkeys(("model", "fold"), str),
+    **dict.fromkeys(map(str.lower, SCORE_NAMES), float),
+    "tested_against": str,
+}
+COEFFICIENT_COLUMNS = {
+    "term": str,
+    **dict.fromkeys(("estimate", "std_error", "lower", "upper", "centre", "scale"), float),
+}
 TRAINING_OPTIONS = (
     MODELS,
     VALIDATION,
+    PRESET,
     FOLDS,
     TEST_SHARE,
     BLOCK_KM,
@@ -38,10 +51,19 @@ TRAINING_OPTIONS = (
 
 
 def training_outputs(model_optional: bool = False) -> list[parameters.Parameter]:
+    tables = {
+        "SCORES": tr("Scores"),
+        "IMPORTANCE": tr("Predictor importance and optima"),
+        "CURVES": tr("Response curves"),
+        "COEFFICIENTS": tr("GLM coefficients"),
+    }
     return [
         parameters.model_output(model_optional),
         parameters.report_output(),
-        parameters.table_output("SCORES", tr("Scores"), optional=True, by_default=False),
+        *(
+            parameters.table_output(k, label, optional=True, by_default=False)
+            for k, label in tables.items()
+        ),
     ]
 
 
@@ -58,12 +80,17 @@ def publish_maps(run: Run, maps: Maps) -> None:
 def publish_training(
     run: Run, training: Training, species: str, sweep: Sweep | None = None, maps: Maps | None = None
 ) -> None:
-    if path := run.outputs.path("MODEL"):
-        save_model(training.model, path)
-    if path := run.outputs.path("REPORT"):
-        presences = training.data.presences
-        study_report(species, run.settings, run.job, sweep, training.model, maps, presences).write(
-            path
-        )
-    run.outputs.table("SCORES", training.scores)
-    run.outputs.numbers(training.summary)
+    model, data, outputs = training.model, training.data, run.outputs
+    if outputs.wants("MODEL", "REPORT", "IMPORTANCE", "CURVES"):
+        job = run.job.part(0.95, 1)
+        model.record.update(explain(model, data.presences.values, data.background.values, job))
+        outputs.table("IMPORTANCE", model.record["importance"])
+        outputs.table("CURVES", curve_rows(model.record["curves"]))
+    model.record.update(species=species, sweep=sweep.rows if sweep else [], log=run.job.messages)
+    if path := outputs.path("MODEL"):
+        save_model(model, path)
+    if path := outputs.path("REPORT"):
+        study_report(model.record, maps, data.presences).write(path)
+    outputs.table("SCORES", training.scores, SCORE_COLUMNS)
+    outputs.table("COEFFICIENTS", model.record["coefficients"], COEFFICIENT_COLUMNS)
+    outputs.numbers(training.summary)

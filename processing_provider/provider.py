@@ -1,30 +1,15 @@
-"""The `sdm` provider and its list of algorithms."""
+"""The `sdm` provider."""
 
 from __future__ import annotations
+
+import pkgutil
+from importlib import import_module
 
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .algorithm import ICON
-from .algorithms.compare_maps import CompareMaps
-from .algorithms.evaluate import Evaluate
-from .algorithms.fit import Fit
-from .algorithms.pei_threshold import PeiThreshold
-from .algorithms.predict import Predict
-from .algorithms.pseudo_absences import PseudoAbsences
-from .algorithms.reliability import Reliability
-from .algorithms.workflow import Workflow
-
-ALGORITHMS = (
-    Workflow,
-    Reliability,
-    PeiThreshold,
-    PseudoAbsences,
-    Fit,
-    Predict,
-    Evaluate,
-    CompareMaps,
-)
+from . import algorithms
+from .algorithm import ICON, Algorithm
 
 
 class Provider(QgsProcessingProvider):
@@ -41,5 +26,8 @@ class Provider(QgsProcessingProvider):
         return ["tif", "tiff"]
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
+        """Every file in the algorithms package holds one."""
+        for found in pkgutil.iter_modules(algorithms.__path__, algorithms.__name__ + "."):
+            import_module(found.name)
+        for algorithm in Algorithm.__subclasses__():
             self.addAlgorithm(algorithm())

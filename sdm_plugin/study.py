@@ -10,7 +10,7 @@ from typing import Callable
 import numpy as np
 
 from .absences import draws
-from .absences.draws import COMBINE, COUNT, DISTANCE_KM, METHOD, RELIABILITY_THRESHOLD, Recipe
+from .absences.draws import COMBINE, DISTANCE_KM, METHOD, RELIABILITY_THRESHOLD, Recipe
 from .absences.points import Drawn, carried_kind, carried_recipe
 from .absences.similarity import COMBINATIONS, Similarity
 from .absences.sweep import Sweep, sweep
@@ -97,7 +97,8 @@ class Study:
 
     def draw(self, job: Job, raster: Layer | None = None) -> tuple[Drawn, Sweep | None]:
         """Pseudo-absences by METHOD, and the sweep if one chose their threshold."""
-        method, count, swept = METHOD(self.settings), COUNT(self.settings), None
+        method, swept = METHOD(self.settings), None
+        count = draws.wanted_count(self.settings, self.presences)
         if method in ("auto", "similarity"):
             reliability = self.reliability(job.part(0, 0.1), raster)
             threshold = RELIABILITY_THRESHOLD(self.settings)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterRasterLayer
 
-from ...sdm_plugin.absences.draws import COUNT
+from ...sdm_plugin.absences.draws import COUNT, COUNT_PER_PRESENCE
 from ...sdm_plugin.absences.sweep import REPEATS
 from ...sdm_plugin.chance import SEED
 from ...sdm_plugin.language import later, tr
@@ -24,7 +24,7 @@ class PeiThreshold(Algorithm):
         "(PEI) wins; a tie goes to the lowest. A threshold is skipped if it leaves fewer than 100 "
         "cells, or fewer than there are presences."
     )
-    OPTIONS = (COUNT, REPEATS, WEIGHTED, SEED)
+    OPTIONS = (COUNT, COUNT_PER_PRESENCE, REPEATS, WEIGHTED, SEED)
     NUMBERS = ("RELIABILITY_THRESHOLD",)
 
     def input_parameters(self) -> list[parameters.Parameter]:
@@ -40,6 +40,7 @@ class PeiThreshold(Algorithm):
         reliability = study.reliability(run.job.part(0.3, 0.4), raster)
         sweep = study.sweep(reliability, run.job.part(0.4, 1))
         if path := run.outputs.path("REPORT"):
-            study_report(presences.title, run.settings, run.job, sweep).write(path)
+            record = {"species": presences.title, "settings": run.settings, "sweep": sweep.rows}
+            study_report({**record, "log": run.job.messages}).write(path)
         run.outputs.table("OUTPUT", sweep.rows)
         run.outputs.numbers({"RELIABILITY_THRESHOLD": sweep.threshold})

@@ -15,6 +15,7 @@ from ..styles import POINT_STYLE
 DRAW_OPTIONS = (
     draws.METHOD,
     draws.COUNT,
+    draws.COUNT_PER_PRESENCE,
     draws.RELIABILITY_THRESHOLD,
     draws.COMBINE,
     draws.DISTANCE_KM,

@@ -12,7 +12,7 @@ from ..job import Job
 from ..language import later, tr
 from ..models.kinds.envelope import Percentiles
 from ..models.learner import Lesson
-from ..options import Option
+from ..options import Option, Settings
 from ..rasters.crs import chord_km
 from ..rasters.landscape import Eligible, Landscape
 from ..sites import Sites
@@ -20,8 +20,17 @@ from .similarity import COMBINATIONS, Similarity
 
 METHODS = ("auto", "similarity", "random", "geographic", "environmental")
 ABSENCE_KINDS = ("background", "pseudo", "surveyed")
+MOST_DRAWN = 1_000_000
 METHOD = Option("METHOD", later("Pseudo-absence method"), "auto", choices=METHODS, advanced=False)
-COUNT = Option("COUNT", later("Number of pseudo-absences"), 10_000, 1, 1_000_000, advanced=False)
+COUNT = Option("COUNT", later("Number of pseudo-absences"), 10_000, 1, MOST_DRAWN, advanced=False)
+COUNT_PER_PRESENCE = Option(
+    "COUNT_PER_PRESENCE",
+    later("Pseudo-absences per presence (overrides the number)"),
+    None,
+    0.01,
+    10_000,
+    kind=float,
+)
 COMBINE = Option(
     "COMBINE", later("Combine the predictors' similarities by"), "mean", choices=COMBINATIONS
 )
@@ -69,6 +78,16 @@ class Recipe:
         if self.method == "environmental":
             return tr("lie at or beyond the margin of the presences' BIOCLIM envelope")
         return tr("have a reliability of at least {threshold:g}", threshold=self.threshold)
+
+
+def wanted_count(settings: Settings, presences: Sites) -> int:
+    ratio = COUNT_PER_PRESENCE(settings)
+    count = COUNT(settings) if ratio is None else max(1, round(ratio * len(presences)))
+    if count > MOST_DRAWN:
+        raise InputError(
+            tr("At most {most:,} points can be drawn. Lower COUNT_PER_PRESENCE.", most=MOST_DRAWN)
+        )
+    return count
 
 
 def fewest_cells(presences: Sites) -> int:

@@ -18,12 +18,13 @@ from ..models.logistic import expit, fit_logistic, ridge
 from ..options import Option, Settings
 from ..rasters.landscape import Landscape
 from ..sites import Sites
-from .draws import COUNT, fewest_cells, unoccupied
+from .draws import fewest_cells, unoccupied, wanted_count
 
 REPEATS = Option("REPEATS", later("70/30 splits for each reliability threshold"), 10, 1, 100)
 THRESHOLDS = [round(0.05 * step, 2) for step in range(20)]
 SWEEP_SCORES = ("pei", "sensitivity", "tss", "auc")
 TRAINING_SHARE = 0.7
+_FEWEST_ABSENCES = 10  # so that a split has some on both sides
 AREA_SAMPLE = 10_000  # cells; estimates PEI within about 0.003
 
 
@@ -41,7 +42,8 @@ def sweep(
     job: Job,
 ) -> Sweep:
     """Fit a quadratic GLM at each threshold, and keep the best mean of PEI and sensitivity."""
-    fewest, count = fewest_cells(presences), COUNT(settings)
+    fewest = fewest_cells(presences)
+    count = max(wanted_count(settings, presences), _FEWEST_ABSENCES)
     area, areas = landscape.area_sample(AREA_SAMPLE)
     rows: list[dict[str, Any]] = []
     candidates: list[tuple[dict[str, Any], Sites, np.ndarray]] = []

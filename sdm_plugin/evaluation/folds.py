@@ -79,16 +79,12 @@ def _splits(presences: int, count: int, share: float, seed: int) -> Folds:
 
 def _blocks(presences: Sites, crs: Crs, count: int, side_km: float | None, seed: int) -> Folds:
     """Square blocks, dealt out so that the folds hold similar numbers of presences."""
-    if not np.isfinite(presences.x + presences.y).all():
-        raise InputError(
-            tr("Spatial validation needs coordinates. Set X_FIELD and Y_FIELD, or use kfold.")
-        )
 
     def block_of(sites: Sites, side: float) -> np.ndarray:
         step = side / crs.km_per_unit
         row = np.floor(sites.y / step)
         narrowing = np.cos(np.radians((row + 0.5) * step)).clip(0.05) if crs.in_degrees else 1
-        return np.nan_to_num(row * 2**26 + np.floor(sites.x * narrowing / step)).astype(np.int64)
+        return (row * 2**26 + np.floor(sites.x * narrowing / step)).astype(np.int64)
 
     # The largest blocks that still give every fold several, and none a lion's share.
     span = max(np.ptp(presences.x), np.ptp(presences.y), 1e-9) * crs.km_per_unit

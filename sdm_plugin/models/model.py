@@ -13,6 +13,7 @@ from ..sites import Predictor
 from .kinds.plain import Fitted, Plain
 
 ENSEMBLE_METHODS = ("mean", "weighted-mean", "median", "committee")
+ENSEMBLE_NAME = "ensemble"
 _CHUNK = 16_384  # sites at a time, to stay in the processor's cache
 
 

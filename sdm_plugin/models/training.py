@@ -14,7 +14,7 @@ import numpy as np
 from .. import VERSION
 from ..chance import SEED
 from ..errors import FitError, InputError
-from ..evaluation.folds import Folds, make_folds
+from ..evaluation.folds import VALIDATION, Folds, make_folds
 from ..evaluation.metrics import SCORE_NAMES
 from ..job import Job
 from ..language import later, tr
@@ -23,7 +23,7 @@ from . import ensemble
 from .ensemble import ENSEMBLE, ENSEMBLE_SCORE, Candidate, Task
 from .learner import Learner
 from .learners import DEFAULT_MODELS, LEARNERS
-from .model import Model, TrainingValues
+from .model import ENSEMBLE_NAME, Model, TrainingValues
 from .training_set import TrainingSet
 
 MODELS = Option(
@@ -34,7 +34,6 @@ MODELS = Option(
     many=True,
     advanced=False,
 )
-ENSEMBLE_NAME = "ensemble"
 Row = dict[str, Any]
 
 
@@ -43,7 +42,6 @@ class Training:
     model: Model
     data: TrainingSet
     scores: list[Row]  # by model and fold, then each model's mean and sd
-    coefficients: list[Row]
 
     @property
     def summary(self) -> dict[str, float]:
@@ -94,6 +92,10 @@ def sklearn_install_step() -> str:
 def train(data: TrainingSet, settings: Settings, job: Job) -> Training:
     learners, seed = chosen_learners(settings), SEED(settings)
     inputs = tuple(_training_values(data, index) for index in range(len(data.predictors)))
+    if VALIDATION(settings) == "spatial" and not data.located:
+        raise InputError(
+            tr("Spatial validation needs coordinates. Set X_FIELD and Y_FIELD, or use kfold.")
+        )
     folds = make_folds(data.presences, data.crs, settings, seed, job)
     if ensemble.needs_scores(settings) and not folds.folds:
         raise InputError(
@@ -114,22 +116,28 @@ def train(data: TrainingSet, settings: Settings, job: Job) -> Training:
     record = {
         "version": VERSION,
         "seed": seed,
-        "settings": dict(settings),
+        "settings": _in_force(settings, learners),
         "validation": folds.description,
         "presences": len(data.presences),
         "absences": len(data.absences[0]),
         "absence_kind": data.absence_kind,
         "background": len(data.background),
         "scores": scores,
+        "coefficients": next((c.fit.coefficients for c in final if c.fit.coefficients), []),
     }
     method = ENSEMBLE(settings)
     threshold = ensemble.range_threshold(members, method, settings)
     model = Model(inputs, tuple(c.member for c in members), method, threshold, record)
-    training = Training(
-        model, data, scores, next((c.fit.coefficients for c in final if c.fit.coefficients), [])
-    )
+    training = Training(model, data, scores)
     _announce(training, folds, job)
     return training
+
+
+def _in_force(settings: Settings, learners: list[Learner]) -> dict[str, Any]:
+    """Without the settings of models that were not asked for."""
+    idle = {option.key for learner in LEARNERS.values() for option in learner.options}
+    idle -= {option.key for learner in learners for option in learner.options}
+    return {key: value for key, value in settings.items() if key not in idle}
 
 
 def _training_values(data: TrainingSet, index: int) -> TrainingValues:

@@ -69,4 +69,13 @@ class TrainingSet:
 
     @property
     def tested_against(self) -> str:
-        return "surveyed" if self.absence_kind == "surveyed" else "background"
+        lacks_background = self.background is self.absences[0]
+        return (
+            self.absence_kind
+            if self.absence_kind == "surveyed" or lacks_background
+            else "background"
+        )
+
+    @property
+    def located(self) -> bool:
+        return all(np.isfinite(s.x + s.y).all() for s in (self.presences, self.background))

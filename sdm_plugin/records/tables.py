@@ -50,6 +50,20 @@ def find_column(header: Sequence[str], name: str) -> int | None:
     return None
 
 
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """The header, with a number in place of each blank or repeated name, as layers require."""
+    folded = [name.casefold() for name in header]
+    return [
+        name if name and folded.index(own) == index else f"{name or 'column'}_{index + 1}"
+        for index, (name, own) in enumerate(zip(header, folded))
+    ]
+
+
+def with_columns(names: Sequence[str]) -> Recognise:
+    wanted = set(map(plain, names))
+    return lambda header: wanted <= set(map(plain, header))
+
+
 @dataclass
 class Table:
     """Rows that can be read again and again. A layer's rows end with their x and y."""
@@ -59,6 +73,7 @@ class Table:
     rows: Callable[[], Iterable[Row]]
     european: bool = False
     geometry_crs: Crs | None = None  # None for a bare table
+    layer: Any = None  # the host's own object, from which it can copy column types and shapes
 
     def column(self, name: str) -> int:
         index = find_column(self.header, name)

@@ -82,7 +82,7 @@ class Axes:
     ) -> None:
         """Grid lines, ticks and titles. Draw it first, so that marks lie on top."""
         if x_ticks is None:
-            room = 80 if max(map(abs, self.x_span)) >= 1e5 else 48
+            room = 80 if max(map(abs, self.x_span)) >= 1e5 else 42
             x_ticks = round_ticks(self.x_span, max(3, int(self.width / room)))
         if y_ticks is None:
             y_ticks = round_ticks(self.y_span, max(3, int(self.height / 36)))

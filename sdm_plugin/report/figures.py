@@ -51,6 +51,74 @@ def sweep_figure(rows: Rows) -> str:
     return svg(axes.right + 44 + max(text_width(text) for _, text in entries), 330, axes.parts)
 
 
+def model_colours(rows: Rows) -> dict[str, str]:
+    """The last model, which is the whole, in black. Too many members to tell apart are all grey."""
+    *members, whole = dict.fromkeys(row["model"] for row in rows)
+    colours = LINES if len(members) < len(LINES) else ["#b0b0b0"] * len(members)
+    return {**dict(zip(members, colours)), whole: INK}
+
+
+def _model_legend(colours: Mapping[str, str]) -> list[tuple[str, str]]:
+    names = {colour: name for name, colour in colours.items()}
+    if len(names) < len(colours):
+        names[next(iter(names))] = tr("members")
+    return list(names.items()) if len(colours) > 1 else []
+
+
+def importance_figure(rows: Rows) -> str:
+    colours, whole = model_colours(rows), rows[-1]["model"]
+    ranked = sorted(
+        (row for row in rows if row["model"] == whole), key=lambda row: row["importance"]
+    )
+    place = {row["predictor"]: index for index, row in enumerate(ranked)}
+    left = 20 + max(map(text_width, place))
+    top = max(0.05, 1.05 * max(row["importance"] for row in rows))
+    axes = Axes((left, 10, 420, 24 * len(place)), (0, top), (-0.5, len(place) - 0.5))
+    axes.frame(tr("Importance"), y_ticks=[(index, name) for name, index in place.items()])
+    for index, row in enumerate(ranked):
+        axes.box((0, row["importance"]), (index - 0.3, index + 0.3), "#c6dbef")
+    for row in rows:
+        axes.dots([row["importance"]], [place[row["predictor"]]], colours[row["model"]], 3.5)
+    axes.legend(_model_legend(colours))
+    return svg(
+        axes.right + 190, max(axes.bottom + 44, 20 * len(set(colours.values())) + 20), axes.parts
+    )
+
+
+def curves_figure(curves: Rows, importance: Rows) -> str:
+    """A panel for each predictor, the most important first."""
+    colours, whole = model_colours(curves), curves[-1]["model"]
+    ranked = sorted((r for r in importance if r["model"] == whole), key=lambda r: -r["importance"])
+    top = max(max(curve["suitability"]) for curve in curves)
+    top = 1 if top > 0.5 or not top else 1.05 * top
+    parts = []
+    for index, row in enumerate(ranked):
+        own = [curve for curve in curves if curve["predictor"] == row["predictor"]]
+        values, classes = own[-1]["values"], own[-1]["categorical"]
+        box = (56 + 250 * (index % 3), 12 + 180 * (index // 3), 190, 125)
+        y_title = "" if index % 3 else tr("Suitability")
+        if classes:
+            axes = Axes(box, (-0.5, len(values) - 0.5), (0, top))
+            ticks = [(at, f"{value:g}") for at, value in enumerate(values)]
+            axes.frame(row["predictor"], y_title, ticks[:: -(-len(ticks) // 9)])
+            for curve in own:
+                axes.dots(range(len(values)), curve["suitability"], colours[curve["model"]])
+        else:
+            axes = Axes(box, (values[0], values[-1]), (0, top))
+            axes.box(own[-1]["typical"], axes.y_span, "#eef4fa")
+            axes.frame(row["predictor"], y_title)
+            for curve in own:
+                width = 2.2 if curve["model"] == whole else 1
+                axes.line(values, curve["suitability"], colours[curve["model"]], width)
+            if row["optimum"] is not None and np.isfinite(row["optimum"]):
+                axes.line([row["optimum"]] * 2, axes.y_span, INK, 1, dashed=True)
+        if index == min(2, len(ranked) - 1):
+            axes.legend(_model_legend(colours))
+        parts += axes.parts
+    width = 250 * min(3, len(ranked)) + 10 + 130 * (len(colours) > 1)
+    return svg(width, 180 * -(-len(ranked) // 3) + 6, parts)
+
+
 def map_figure(
     preview: np.ndarray, grid: Grid, palette: Palette, points: Sites | None = None
 ) -> str:

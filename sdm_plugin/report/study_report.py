@@ -7,39 +7,33 @@ from typing import Any
 
 import numpy as np
 
-from ..absences.sweep import Sweep
-from ..job import Job
 from ..language import tr
-from ..models.model import Model
 from ..models.prediction import Maps
 from ..models.training import describe_absences
-from ..options import Settings
 from ..sites import Sites
-from .figures import map_figure, sweep_figure
+from .figures import Rows, curves_figure, importance_figure, map_figure, sweep_figure
 from .page import Figure, Listing, Page
 from .palettes import PALETTES, Palette
 
+Record = dict[str, Any]
 
-def study_report(
-    species: str,
-    settings: Settings,
-    job: Job,
-    sweep: Sweep | None = None,
-    model: Model | None = None,
-    maps: Maps | None = None,
-    presences: Sites | None = None,
-) -> Page:
-    warnings = [message.text for message in job.messages if message.warning]
-    page = Page(tr("Distribution model of {species}", species=species), warnings)
+
+def study_report(record: Record, maps: Maps | None = None, presences: Sites | None = None) -> Page:
+    """`record` is a model's, or holds only species, settings, sweep and log."""
+    warnings = [text for text, warning in record["log"] if warning]
+    page = Page(tr("Distribution model of {species}", species=record["species"]), warnings)
     if maps:
         _add_maps(page, maps, presences)
-    if model:
-        _add_scores(page, model.record)
-    if sweep:
-        _add_sweep(page, sweep)
-    notes = [[message.text] for message in job.messages if not message.warning]
+    if "scores" in record:
+        _add_scores(page, record)
+        _add_explanation(page, record)
+    if record["sweep"]:
+        _add_sweep(page, record["sweep"])
+    notes = [[text] for text, warning in record["log"] if not warning]
     used = [
-        (key, str(v) if isinstance(v, float) else v) for key, v in settings.items() if v is not None
+        (key, str(value) if isinstance(value, float) else value)
+        for key, value in record["settings"].items()
+        if value is not None
     ]
     page.add(tr("Settings"), Listing(used), Listing(notes, [""], tr("Log")))
     return page
@@ -73,7 +67,7 @@ def _add_maps(page: Page, maps: Maps, presences: Sites | None) -> None:
     page.add(tr("Maps"), *figures)
 
 
-def _add_scores(page: Page, record: dict[str, Any]) -> None:
+def _add_scores(page: Page, record: Record) -> None:
     rows: Sequence[dict[str, Any]] = record["scores"]
     if not rows:
         page.add(tr("Scores"), tr("The model was not validated, so it has no scores."))
@@ -111,7 +105,45 @@ def _with_spread(mean: float | None, spread: float | None) -> str:
     return " ± ".join(known) or "–"
 
 
-def _add_sweep(page: Page, sweep: Sweep) -> None:
+def _add_explanation(page: Page, record: Record) -> None:
+    rows = record["importance"]
+    titles = {
+        "model": tr("Model"),
+        "predictor": tr("Predictor"),
+        "importance": tr("Importance"),
+        "optimum": tr("Optimum"),
+    }
+    importance = tr(
+        "Permutation importance: 1 minus the correlation between predictions before and after a "
+        "predictor is shuffled. Correlated predictors share or mask each other's importance."
+    )
+    curves = tr(
+        "Response curves, with the other predictors at the presences' median or commonest class. "
+        "The dashed line marks the optimum, and the band holds the middle 90% of the presences."
+    )
+    page.add(
+        tr("Predictors"),
+        Figure("importance", importance_figure(rows), importance),
+        Figure("curves", curves_figure(record["curves"], rows), curves),
+        Listing.of(rows, titles, tr("Importance and optima by model")),
+    )
+    if record["coefficients"]:
+        titles = {
+            "term": tr("Term"),
+            "estimate": tr("Estimate"),
+            "lower": tr("Lower 95%"),
+            "upper": tr("Upper 95%"),
+            "centre": tr("Centre"),
+            "scale": tr("Scale"),
+        }
+        note = tr(
+            "Terms are powers of (value − centre) / scale. The intervals treat records as "
+            "independent, and are left out where the data do not bound a coefficient."
+        )
+        page.add(tr("GLM coefficients"), note, Listing.of(record["coefficients"], titles))
+
+
+def _add_sweep(page: Page, sweep: Rows) -> None:
     status = {"tested": "", "chosen": tr("chosen"), "skipped": tr("skipped: too few cells")}
     titles = {
         "threshold": tr("Reliability threshold"),
@@ -123,13 +155,13 @@ def _add_sweep(page: Page, sweep: Sweep) -> None:
         "criterion": tr("Mean of PEI and sensitivity"),
         "status": "",
     }
-    rows = [{**row, "status": status[row["status"]]} for row in sweep.rows]
+    rows = [{**row, "status": status[row["status"]]} for row in sweep]
     caption = tr(
         "A GLM at each reliability threshold, over repeated 70/30 splits. TSS and AUC here test "
         "against the pseudo-absences, so they rise with the threshold whatever the map's worth."
     )
     page.add(
         tr("Reliability threshold"),
-        Figure("sweep", sweep_figure(sweep.rows), caption),
+        Figure("sweep", sweep_figure(sweep), caption),
         Listing.of(rows, titles, tr("Table of the sweep")),
     )

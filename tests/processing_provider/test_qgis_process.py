@@ -51,6 +51,10 @@ def test_a_fresh_install_maps_the_sloth_without_the_optional_packages(data, tmp_
     assert results["AUC"] > 0.75
     assert amazon > 0.5 > 0.05 > patagonia
     assert 0 <= np.nanmin(suitability) <= np.nanmax(suitability) <= 1
+    if install is install_zip:
+        refusal = headless.call(headless.command("sdm:workflow", **study))
+        assert refusal.returncode == 1
+        assert "scikit-learn is needed" in refusal.stderr
 
 
 def test_bad_input_exits_non_zero_with_a_message_and_no_file(headless, example, tmp_path):

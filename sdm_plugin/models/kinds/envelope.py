@@ -33,3 +33,19 @@ class Percentiles(Fitted):
             twice = np.searchsorted(known, column, "left") + np.searchsorted(known, column, "right")
             np.minimum(tails, np.minimum(twice, 2 * count - twice), out=tails)
         return tails / count
+
+
+@dataclass(frozen=True)
+class Envelope(Fitted):
+    """A range for each predictor: 1 inside all of them, or the share of them that a site is in."""
+
+    coding: Coding
+    bounds: np.ndarray
+    all_or_nothing: bool
+
+    SHAPES = {"bounds": "f:columns,2"}
+
+    def predict(self, values: np.ndarray, clamp: bool) -> np.ndarray:
+        columns = self.coding.columns(values)
+        inside = (columns >= self.bounds[:, :1]) & (columns <= self.bounds[:, 1:])
+        return inside.all(axis=0).astype(float) if self.all_or_nothing else inside.mean(axis=0)

@@ -1,6 +1,44 @@
 """The registry of learners. Adding one is a file here and a line below."""
 
-from . import glm
+from . import (
+    ann,
+    boosting,
+    cta,
+    distances,
+    envelopes,
+    forest,
+    gam,
+    garp,
+    glm,
+    gnna,
+    mars,
+    maxent,
+    svm,
+)
 
-LEARNERS = {learner.name: learner for learner in (glm.GLM,)}
-DEFAULT_MODELS = ("GLM",)
+LEARNERS = {
+    learner.name: learner
+    for learner in (
+        glm.GLM,
+        gam.GAM,
+        mars.MARS,
+        mars.FDA,
+        cta.CTA,
+        boosting.GBM,
+        boosting.XGB,
+        forest.RF,
+        ann.ANN,
+        gnna.GNNA,
+        maxent.MAXENT,
+        svm.SVM,
+        envelopes.BIOCLIM,
+        envelopes.SRE,
+        envelopes.ENVELOPE_SCORE,
+        distances.DOMAIN,
+        distances.ENVIRONMENTAL_DISTANCE,
+        distances.CSM,
+        garp.OMGARP,
+        garp.DKGARP,
+    )
+}
+DEFAULT_MODELS = ("GAM", "RF", "MaxEnt")

@@ -1,0 +1,64 @@
+"""Models that measure the way to the nearest presences in environmental space."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .coding import Coding
+from .plain import Fitted
+
+NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
+_TAIL = 1e-3
+
+
+@dataclass(frozen=True)
+class Distance(Fitted):
+    """Falls with the distance to the centroid of the nearest `neighbours` points.
+
+    "linear" reaches 0 at `reach`. "unclipped" squeezes what would fall below 0.001 into the space
+    above 0, which keeps the order. "chi-square" is the upper tail of the squared distance, with
+    `reach` degrees of freedom.
+    """
+
+    coding: Coding
+    projection: np.ndarray
+    points: np.ndarray  # already projected
+    norm: str
+    neighbours: int
+    decay: str
+    reach: float
+
+    SHAPES = {"projection": "f:columns,axes", "points": "f:points,axes"}
+
+    def consistent(self, sizes: dict[str, int]) -> bool:
+        known = self.norm in NORMS and self.decay in ("linear", "unclipped", "chi-square")
+        sized = 0 < self.neighbours <= sizes["points"] and sizes["axes"] > 0
+        return known and sized and self.reach > 0
+
+    def predict(self, values: np.ndarray, clamp: bool) -> np.ndarray:
+        return self._score(self.coding.columns(values).T @ self.projection, skip=0)
+
+    def left_out_scores(self) -> np.ndarray | None:
+        """Each point's score from the others, since its own distance is always zero."""
+        return self._score(self.points, skip=1) if len(self.points) > self.neighbours else None
+
+    def _score(self, sites: np.ndarray, skip: int) -> np.ndarray:
+        from scipy.spatial import cKDTree
+        from scipy.special import chdtrc
+
+        tree, norm = cKDTree(self.points), NORMS[self.norm]
+        if self.neighbours == 1:
+            farthest = self.reach if self.decay == "linear" else np.inf
+            distance = tree.query(sites, [1 + skip], p=norm, distance_upper_bound=farthest)[0][:, 0]
+        else:
+            nearest = tree.query(sites, self.neighbours + skip, p=norm)[1][:, skip:]
+            centroids = sum(self.points[column] for column in nearest.T) / self.neighbours
+            distance = np.linalg.norm(sites - centroids, norm, axis=1)
+        if self.decay == "chi-square":
+            return chdtrc(self.reach, distance**2)
+        score = 1 - distance / self.reach
+        if self.decay == "linear":
+            return np.maximum(score, 0)
+        return np.maximum(score, _TAIL / (1 + np.maximum(_TAIL - score, 0)))

@@ -1,0 +1,63 @@
+"""Models with one hidden layer: neural networks, and kernel machines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..logistic import expit
+from .coding import Coding
+from .plain import Fitted
+
+_BLOCK = 2**17  # hidden values at a time
+
+
+def _gaussian(exponent: np.ndarray) -> np.ndarray:
+    return np.exp(np.maximum(exponent, -100, out=exponent), out=exponent)
+
+
+ACTIVATIONS = {"logistic": expit, "gaussian": _gaussian, "cubic": lambda z: z * z * z}
+
+
+@dataclass(frozen=True)
+class Network(Fitted):
+    """expit(intercept + output · activation(weights · z + biases − decay·|z|²)).
+
+    A Gaussian kernel is such a unit: exp(−γ|z − c|²) has weights 2γc, bias −γ|c|² and decay γ.
+    """
+
+    coding: Coding
+    weights: np.ndarray
+    biases: np.ndarray
+    output: np.ndarray
+    intercept: float
+    activation: str = "logistic"
+    decay: float = 0.0
+
+    SHAPES = {"weights": "f:units,columns", "biases": "f:units", "output": "f:units"}
+
+    @classmethod
+    def of_gaussians(
+        cls, coding: Coding, centres: np.ndarray, gamma: float, output: np.ndarray, intercept: float
+    ) -> Network:
+        biases = -gamma * (centres**2).sum(axis=1)
+        return cls(coding, 2 * gamma * centres, biases, output, intercept, "gaussian", gamma)
+
+    def consistent(self, sizes: dict[str, int]) -> bool:
+        return self.activation in ACTIVATIONS and sizes["units"] > 0
+
+    def predict(self, values: np.ndarray, clamp: bool) -> np.ndarray:
+        columns, step = self.coding.columns(values, clamp), 1 + _BLOCK // len(self.output)
+        blocks = [
+            self.output @ self.hidden(columns[:, start : start + step])
+            for start in range(0, columns.shape[1], step)
+        ]
+        return expit(np.concatenate(blocks) + self.intercept)
+
+    def hidden(self, columns: np.ndarray) -> np.ndarray:
+        inputs = np.vstack([columns, np.ones(columns.shape[1]), (columns * columns).sum(axis=0)])
+        weights = np.column_stack(
+            [self.weights, self.biases, np.full(len(self.biases), -self.decay)]
+        )
+        return ACTIVATIONS[self.activation](weights @ inputs)

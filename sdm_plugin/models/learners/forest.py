@@ -1,0 +1,57 @@
+"""Random forests, by default down-sampled: each tree draws as many absences as presences."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...language import later
+from ...options import Option
+from ..kinds.trees import Trees
+from ..learner import Fit, Learner, Lesson
+from ..model import predict_in_chunks
+from ..tree_growing import from_sklearn, ranked_features
+
+TREES = Option("RF_TREES", later("RF: number of trees"), 500, 10, 5000)
+CANDIDATES = Option("RF_CANDIDATES", later("RF: predictors tried at a split (0 for √p)"), 0, 0, 200)
+LEAF = Option("RF_LEAF", later("RF: largest node that is not split"), 1, 1, 10_000)
+DOWN_SAMPLE = Option("RF_DOWN_SAMPLE", later("RF: down-sample the absences"), True)
+# Of each class, per tree. More would make the forest slow to map and no more accurate.
+MOST_DRAWN = 1500
+
+
+def fit(lesson: Lesson) -> Fit:
+    from sklearn.tree import DecisionTreeRegressor
+
+    ranking, features = ranked_features(lesson)
+    rows, labels, count = np.ascontiguousarray(features.T), lesson.labels, TREES(lesson.settings)
+    presences = lesson.presences.shape[1]
+    drawn = min(presences, len(labels) - presences, MOST_DRAWN)
+    model = DecisionTreeRegressor(
+        max_features=min(CANDIDATES(lesson.settings) or int(len(features) ** 0.5), len(features)),
+        min_samples_split=LEAF(lesson.settings) + 1,
+        random_state=np.random.RandomState(lesson.rng.integers(2**31)),
+    )
+    trees = []
+    in_bag, in_bag_votes = np.zeros((2, len(labels)))
+    for _ in range(count):
+        lesson.job.check()
+        if DOWN_SAMPLE(lesson.settings):
+            bag = lesson.rng.integers([[0], [presences]], [[presences], [len(labels)]], (2, drawn))
+        else:
+            bag = lesson.rng.integers(len(labels), size=len(labels))
+        bag = bag.ravel()
+        sample = rows[bag]
+        tree = from_sklearn(model.fit(sample, labels[bag], check_input=False))
+        votes = tree.value > 0.5
+        trees.append(tree._replace(value=votes / count))
+        in_bag[bag] += 1  # once, however often a site was drawn
+        in_bag_votes[bag] += votes[model.tree_.apply(sample)]
+    forest = Trees.join(ranking, trees)
+    all_votes = np.round(predict_in_chunks(forest, lesson.values, lesson.job) * count)
+    out_of_bag = np.where(
+        in_bag < count, (all_votes - in_bag_votes) / (count - in_bag).clip(1), labels
+    )
+    return Fit(forest, out_of_bag[:presences], out_of_bag[presences:])
+
+
+RF = Learner("RF", fit, options=(TREES, CANDIDATES, LEAF, DOWN_SAMPLE), uses_sklearn=True)
