@@ -23,14 +23,18 @@ NODATA = {"float32": -9999, "uint8": 255}
 
 @dataclass
 class RasterOutput:
-    """One band to compute. Without a path, only its preview is kept.
+    """One raster to compute: a band for each description. Without a path, only a preview is kept.
 
     Give it a path from `Outputs.stage`, which makes the write whole or absent.
     """
 
-    description: str
+    description: str | Sequence[str]
     path: Path | None = None
     dtype: str = "float32"
+
+    @property
+    def bands(self) -> Sequence[str]:
+        return [self.description] if isinstance(self.description, str) else self.description
 
 
 def map_tiles(stack: Stack, function: Callable[[Tile], Summary], job: Job) -> Iterator[Summary]:
@@ -46,15 +50,18 @@ def write_rasters(
 ) -> tuple[list[np.ndarray], list[Summary]]:
     """Write what `function` gives for each tile's valid cells: an array per output, NaN for NoData.
 
-    Returns a small preview of each output, and the summaries that `function` gave.
+    The array of an output with several bands is (bands, cells). Returns a small preview of each
+    output's first band, and the summaries that `function` gave.
     """
 
     def compute(tile: Tile) -> tuple[Window, list[np.ndarray], Summary]:
         results, summary = function(tile)
         blocks = []
         for output, result in zip(outputs, results):
-            block = np.full(tile.valid.shape, NODATA[output.dtype], output.dtype)
-            block.ravel()[tile.places] = np.where(np.isnan(result), NODATA[output.dtype], result)
+            nodata = NODATA[output.dtype]
+            block = np.full((len(output.bands), *tile.valid.shape), nodata, output.dtype)
+            for band, row in zip(block, np.atleast_2d(result)):
+                band.ravel()[tile.places] = np.where(np.isnan(row), nodata, row)
             blocks.append(block)
         return tile.window, blocks, summary
 
@@ -88,25 +95,27 @@ class _Writer:
         width, height = stack.tile_shape
         tiled = width % TILE_SIDE == height % TILE_SIDE == 0
         options = ["TILED=YES"] if tiled else [f"BLOCKYSIZE={min(height, grid.height)}"]
-        options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
+        options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND"]
         data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(output.dtype).type)
         with gdal_calls(self.failure):
             driver = gdal.GetDriverByName("GTiff")
-            self.dataset = must(
-                driver.Create(str(output.path), grid.width, grid.height, 1, data_type, options)
-            )
+            size = (grid.width, grid.height, len(output.bands))
+            self.dataset = must(driver.Create(str(output.path), *size, data_type, options))
             self.dataset.SetGeoTransform(grid.transform)
             self.dataset.SetProjection(grid.crs.wkt)
-            self.dataset.GetRasterBand(1).SetNoDataValue(self.nodata)
-            self.dataset.GetRasterBand(1).SetDescription(output.description)
+            for number, description in enumerate(output.bands, 1):
+                self.dataset.GetRasterBand(number).SetNoDataValue(self.nodata)
+                self.dataset.GetRasterBand(number).SetDescription(description)
 
     def write(self, window: Window, block: np.ndarray) -> None:
-        few = block[-window.row % self.step :: self.step, -window.column % self.step :: self.step]
-        top, left = -(-window.row // self.step), -(-window.column // self.step)
+        step = self.step
+        few = block[0, -window.row % step :: step, -window.column % step :: step]
+        top, left = -(-window.row // step), -(-window.column // step)
         shown = np.where(few == self.nodata, np.nan, few)
         self.preview[top : top + few.shape[0], left : left + few.shape[1]] = shown
         if self.dataset is not None:
             with gdal_calls(self.failure):
-                self.dataset.GetRasterBand(1).WriteArray(block, window.column, window.row)
+                for number, band in enumerate(block, 1):
+                    self.dataset.GetRasterBand(number).WriteArray(band, window.column, window.row)
                 self.dataset.FlushCache()
                 must_have_succeeded()
