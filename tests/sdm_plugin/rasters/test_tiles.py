@@ -4,7 +4,7 @@ from sdm_workbench.sdm_plugin.rasters.tiles import RasterOutput, write_rasters
 
 
 def test_an_output_holds_a_named_band_for_each_description(tmp_path, job):
-    values = np.arange(600 * 700, dtype="float32").reshape(600, 700)
+    values = np.arange(600 * 700, dtype="float32").reshape(600, 700) + 0.5
     values[3, 4] = np.nan
     stack = stack_of(write_raster(tmp_path / "in.tif", values, cell=0.01, options=["TILED=YES"]))
     output = RasterOutput(["same", "négatif"], tmp_path / "out.tif")
