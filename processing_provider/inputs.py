@@ -101,13 +101,33 @@ class Inputs:
     def area(self, key: str = "STUDY_AREA") -> StudyArea | None:
         if self.value(key) is None:
             return None
-        source = self.source(key)
-        if QgsWkbTypes.geometryType(source.wkbType()) != QgsWkbTypes.GeometryType.PolygonGeometry:
-            raise InputError(tr("{key} must be a layer of polygons.", key=key))
+        source = self._polygons(key)
         features = source.getFeatures(QgsFeatureRequest().setNoAttributes(), _ANY_GEOMETRY)
         shapes = (feature.geometry() for feature in features)
         polygons = tuple(bytes(shape.asWkb()) for shape in shapes if not shape.isEmpty())
         return StudyArea(polygons, engine_crs(source.sourceCrs()))
+
+    def zones(self, key: str, field_key: str) -> dict[str, StudyArea]:
+        """Polygons grouped by a column; without one, each feature under its own number."""
+        if self.value(key) is None:
+            return {}
+        source, field = self._polygons(key), self.text(field_key)
+        index = Table(key, source.fields().names(), list).column(field) if field else None
+        groups: dict[str, list[bytes]] = {}
+        for feature in source.getFeatures(QgsFeatureRequest(), _ANY_GEOMETRY):
+            name = feature.id() if index is None else plain_value(feature.attributes()[index])
+            if not (shape := feature.geometry()).isEmpty():
+                groups.setdefault("" if name is None else str(name), []).append(
+                    bytes(shape.asWkb())
+                )
+        crs = engine_crs(source.sourceCrs())
+        return {name: StudyArea(tuple(polygons), crs) for name, polygons in groups.items()}
+
+    def _polygons(self, key: str) -> QgsProcessingFeatureSource:
+        source = self.source(key)
+        if QgsWkbTypes.geometryType(source.wkbType()) != QgsWkbTypes.GeometryType.PolygonGeometry:
+            raise InputError(tr("{key} must be a layer of polygons.", key=key))
+        return source
 
     @cached_property
     def choices(self) -> Choices:

@@ -21,7 +21,7 @@ from ..sdm_plugin.report.study_report import palette_for, study_report
 from . import parameters
 from .algorithm import Run
 
-MAP_KEYS = {"suitability": "OUTPUT", "range": "RANGE", "uncertainty": "UNCERTAINTY"}
+MAP_KEYS = {"suitability": "OUTPUT", "range": "RANGE", "uncertainty": "UNCERTAINTY", "mess": "MESS"}
 SCORE_COLUMNS = {
     **dict.fromkeys(("model", "fold"), str),
     **dict.fromkeys(map(str.lower, SCORE_NAMES), float),

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,8 @@ from ..errors import InputError
 from ..job import Job
 from ..language import later, tr
 from ..options import Option, Settings
+from ..projection.novelty import Novelty
 from ..rasters.grid import Grid
-from ..rasters.layers import Layer
 from ..rasters.stack import Stack, Tile
 from ..rasters.tiles import RasterOutput, write_rasters
 from .ensemble import RANGE_THRESHOLD
@@ -22,6 +22,7 @@ from .model import Model, combine
 
 CLAMP = Option("CLAMP", later("Hold predictors within their training range"), True)
 PRODUCTS = {"suitability": "float32", "range": "uint8", "uncertainty": "float32"}
+NOVELTY_PRODUCTS = {"mess": "float32", "most_dissimilar": "uint8"}
 
 
 @dataclass(frozen=True)
@@ -31,31 +32,18 @@ class Maps:
     range_threshold: float
     mapped_km2: float
     range_km2: float
-
-
-def layers_for(model: Model, layers: Sequence[Layer]) -> list[Layer]:
-    """The model's predictors among `layers`, matched by name and never by position."""
-    by_name = {layer.name.casefold(): layer for layer in layers}
-    missing = [name for name, _ in model.predictors if name.casefold() not in by_name]
-    if missing:
-        raise InputError(
-            tr(
-                "The model needs {missing}, but the rasters are named {found}. Add what is "
-                "missing, or rename the bands with PREDICTOR_NAMES.",
-                missing=", ".join(missing),
-                found=", ".join(layer.name for layer in layers),
-            )
-        )
-    return [
-        replace(by_name[name.casefold()], name=name, categorical=categorical)
-        for name, categorical in model.predictors
-    ]
+    extrapolated_km2: float  # 0 unless novelty was measured
 
 
 def map_model(
-    model: Model, stack: Stack, paths: Mapping[str, Path | None], settings: Settings, job: Job
+    model: Model,
+    stack: Stack,
+    paths: Mapping[str, Path | None],
+    settings: Settings,
+    job: Job,
+    novelty: Novelty | None = None,
 ) -> Maps:
-    """Write the PRODUCTS that have a path."""
+    """Write the PRODUCTS that have a path; with `novelty`, the NOVELTY_PRODUCTS too."""
     products = [name for name in PRODUCTS if name != "uncertainty" or len(model.members) > 1]
     if paths.get("uncertainty") and "uncertainty" not in products:
         raise InputError(
@@ -64,6 +52,8 @@ def map_model(
                 "unset."
             )
         )
+    if novelty and any(map(paths.get, NOVELTY_PRODUCTS)):
+        products += NOVELTY_PRODUCTS
     chosen = RANGE_THRESHOLD(settings)
     threshold = model.range_threshold if chosen is None else chosen
     order = [stack.predictors.index(predictor) for predictor in model.predictors]
@@ -81,17 +71,23 @@ def map_model(
             "mapped": areas[~np.isnan(suitability)].sum(),
             "range": areas[in_range == 1].sum(),
         }
+        if novelty:
+            totals["extrapolated"] = areas[novelty.outside(values) & ~np.isnan(suitability)].sum()
+            if "mess" in products:
+                results += novelty.mess(values)
         for name, row, unseen in zip(model.predictors, values, model.unseen(values)):
             classes, index = np.unique(row[unseen], return_inverse=True)
             totals.update(zip(((name.name, c) for c in classes), np.bincount(index, areas[unseen])))
         return results, Counter(totals)
 
-    outputs = [RasterOutput(name, paths.get(name), PRODUCTS[name]) for name in products]
+    types = {**PRODUCTS, **NOVELTY_PRODUCTS}
+    outputs = [RasterOutput(name, paths.get(name), types[name]) for name in products]
     previews, summaries = write_rasters(stack, map_tile, outputs, job)
     totals: Counter[object] = Counter()
     for summary in summaries:
         totals.update(summary)
     mapped, in_range = float(totals.pop("mapped")), float(totals.pop("range"))
+    extrapolated = float(totals.pop("extrapolated", 0))
     if totals:
         listed = [f"{key[0]}={key[1]:g} ({area:,.0f} km²)" for key, area in totals.most_common(20)]  # type: ignore[index]
         job.warn(
@@ -109,4 +105,5 @@ def map_model(
             mapped=mapped,
         )
     )
-    return Maps(stack.grid, dict(zip(products, previews)), threshold, mapped, in_range)
+    shown = {name: view for name, view in zip(products, previews) if name != "most_dissimilar"}
+    return Maps(stack.grid, shown, threshold, mapped, in_range, extrapolated)

@@ -52,6 +52,11 @@ class Tile:
     def values(self) -> np.ndarray:
         return self.values_at(self.places)
 
+    def layer_values(self, index: int) -> np.ndarray:
+        """One layer at the tile's places, NaN where it has no value."""
+        values = self.layers[index].unpack(self.stored[index].take(self.places)).astype(float)
+        return np.where(self.valid_by_layer[index].take(self.places), values, np.nan)
+
     def values_at(self, places: np.ndarray) -> np.ndarray:
         values = np.empty((len(self.layers), len(places)))
         for row, layer, stored in zip(values, self.layers, self.stored):
@@ -114,6 +119,12 @@ class Stack:
     def close(self) -> None:
         """Release the files, which Windows locks while they are open."""
         self._idle_datasets.clear()
+
+    def __enter__(self) -> Stack:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     def windows(self) -> list[Window]:
         width, height = self.tile_shape

@@ -12,7 +12,7 @@ from ..language import tr
 from .alignment import in_memory
 from .crs import Crs
 from .gdal_calls import gdal_calls, must, must_have_succeeded
-from .grid import ALIGNMENT_TOLERANCE, Grid
+from .grid import ALIGNMENT_TOLERANCE, Grid, Window
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,17 @@ class StudyArea:
 
     def on(self, grid: Grid) -> tuple[StudyArea, Grid]:
         """The polygons in the grid's CRS, and the part of the grid that they span."""
+        area, window = self.over(grid, "STUDY_AREA")
+        if window is None:
+            raise InputError(
+                tr("STUDY_AREA has no polygon over the rasters. Check its CRS and its selection.")
+            )
+        return area, grid.crop(window)
+
+    def over(self, grid: Grid, key: str) -> tuple[StudyArea, Window | None]:
+        """As `on`, with no window where the polygons miss the grid. `key` names them in errors."""
         polygons, x, y = [], [], []
-        with gdal_calls(tr("Cannot place STUDY_AREA on the rasters. Check the CRS of both.")):
+        with gdal_calls(tr("Cannot place {key} on the rasters. Check the CRS of both.", key=key)):
             source, target = self.crs.reference(), grid.crs.reference()
             for wkb in self.polygons:
                 polygon = must(ogr.CreateGeometryFromWkb(wkb)).GetLinearGeometry()
@@ -39,11 +48,7 @@ class StudyArea:
                 y += [south, north]
                 polygons.append(bytes(polygon.ExportToWkb()))
         window = grid.window_over(*grid.position(np.array(x), np.array(y)), -ALIGNMENT_TOLERANCE)
-        if window is None:
-            raise InputError(
-                tr("STUDY_AREA has no polygon over the rasters. Check its CRS and its selection.")
-            )
-        return StudyArea(tuple(polygons), grid.crs), grid.crop(window)
+        return StudyArea(tuple(polygons), grid.crs), window
 
     def covers(self, grid: Grid) -> np.ndarray:
         """Which cells of `grid`, in the polygons' CRS, are inside."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, TypeVar
 
@@ -18,7 +18,7 @@ from .stack import TILE_SIDE, Stack, Tile
 
 Summary = TypeVar("Summary")
 PREVIEW_SIDE = 1000
-NODATA = {"float32": -9999, "uint8": 255}
+NODATA = {"float32": -9999, "uint8": 255, "int16": -9999}
 
 
 @dataclass
@@ -47,14 +47,19 @@ def write_rasters(
     function: Callable[[Tile], tuple[Sequence[np.ndarray], Summary]],
     outputs: Sequence[RasterOutput],
     job: Job,
+    wanted: Callable[[list[np.ndarray]], np.ndarray] | None = None,
 ) -> tuple[list[np.ndarray], list[Summary]]:
     """Write what `function` gives for each tile's valid cells: an array per output, NaN for NoData.
 
     The array of an output with several bands is (bands, cells). Returns a small preview of each
     output's first band, and the summaries that `function` gave.
+
+    `wanted` chooses other cells than those valid in every layer, given where each layer is valid.
     """
 
     def compute(tile: Tile) -> tuple[Window, list[np.ndarray], Summary]:
+        if wanted:
+            tile = replace(tile, valid=wanted(tile.valid_by_layer))
         results, summary = function(tile)
         blocks = []
         for output, result in zip(outputs, results):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..language import later
@@ -11,6 +12,12 @@ LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000
 _VIRIDIS = ("#440154", "#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
 _BLUES = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
 _MAGMA = ("#fcfdbf", "#fe9f6d", "#de4968", "#8c2981", "#3b0f70")
+_RED_TO_BLUE = ("#b2182b", "#ef8a62", "#f7f7f7", "#67a9cf", "#2166ac")
+_DISTINCT = (
+    *LINES,
+    *("#f0e442", "#332288", "#88ccee", "#44aa99", "#117733", "#999933"),
+    *("#ddcc77", "#cc6677", "#882255", "#aa4499", "#bbbbbb", "#663333"),
+)
 
 
 class Palette(NamedTuple):
@@ -32,4 +39,19 @@ PALETTES = {
         ("#dddddd", "#009e73"),
         labels=(later("Unsuitable"), later("Suitable")),
     ),
+    "mess": Palette(later("MESS"), _RED_TO_BLUE, -50, 50),
+    "change": Palette(
+        later("Range change"),
+        ("#d55e00", "#009e73", "#dddddd", "#0072b2"),
+        low=-2,
+        labels=(later("Lost"), later("Kept"), later("Never suitable"), later("Gained")),
+    ),
 }
+
+
+def named_classes(names: Sequence[str]) -> Palette:
+    """A colour for each name, numbered from 1."""
+    colours = tuple(_DISTINCT[index % len(_DISTINCT)] for index in range(len(names)))
+    # Labels are translated and formatted when they are shown.
+    labels = tuple(name.replace("{", "{{").replace("}", "}}") for name in names)
+    return Palette("", colours, low=1, labels=labels)

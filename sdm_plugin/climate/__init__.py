@@ -1,0 +1,1 @@
+"""Climate surfaces: from stations and climate models to bioclimatic variables."""
