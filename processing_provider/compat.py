@@ -23,3 +23,9 @@ def plain_value(value: object) -> object:
     if isinstance(value, (QtCore.QDate, QtCore.QDateTime, QtCore.QTime)):
         return value.toString(QtCore.Qt.DateFormat.ISODate)
     return value
+
+
+def value_type(own: QgsField) -> type:
+    if not own.isNumeric():
+        return str
+    return float if own.type() == field("", float).type() else int

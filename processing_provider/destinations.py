@@ -103,16 +103,40 @@ class Destinations:
         first = next(rest, None)
         if columns is None:
             columns = {name: _type_of(value) for name, value in (first or {"note": ""}).items()}
-        features = (
-            (
-                [row[name] for name in columns],
-                None if crs is None else _point(row[xy[0]], row[xy[1]]),
+        names = [*columns, *(xy if crs is not None else ())]
+        values = ([row[name] for name in names] for row in chain([first] if first else [], rest))
+        if crs is not None:
+            self.points(key, columns, values, crs)
+        else:
+            features = ((row, None) for row in values)
+            self._write(
+                key,
+                _with_fields(QgsFields(), columns),
+                QgsWkbTypes.Type.NoGeometry,
+                _qgis_crs(Crs()),
+                features,
             )
-            for row in chain([first] if first else [], rest)
+
+    def points(
+        self, key: str, columns: Mapping[str, type], rows: Iterable[Sequence[Any]], crs: Crs
+    ) -> None:
+        """Write rows that hold the columns' values and then x and y."""
+        features = ((row[:-2], _point(row[-2], row[-1])) for row in rows)
+        self._write(
+            key,
+            _with_fields(QgsFields(), columns),
+            QgsWkbTypes.Type.Point,
+            _qgis_crs(crs),
+            features,
         )
-        shape = QgsWkbTypes.Type.NoGeometry if crs is None else QgsWkbTypes.Type.Point
-        own_crs = QgsCoordinateReferenceSystem.fromWkt(crs.wkt if crs else "")
-        self._write(key, _with_fields(QgsFields(), columns), shape, own_crs, features)
+
+    def polygon(self, key: str, wkb: bytes, values: Mapping[str, Any], crs: Crs) -> None:
+        shape, columns = QgsGeometry(), {name: _type_of(value) for name, value in values.items()}
+        shape.fromWkb(wkb)
+        features = [(list(values.values()), shape)]
+        self._write(
+            key, _with_fields(QgsFields(), columns), shape.wkbType(), _qgis_crs(crs), features
+        )
 
     def copy(
         self,
@@ -141,7 +165,7 @@ class Destinations:
         fields: QgsFields,
         shape: QgsWkbTypes.Type,
         crs: QgsCoordinateReferenceSystem,
-        features: Iterable[tuple[list[Any], QgsGeometry | None]],
+        features: Iterable[tuple[Sequence[Any], QgsGeometry | None]],
     ) -> None:
         sink = self._open_sink(key, fields, shape, crs)
         as_csv = key in self._staged and self._staged[key].suffix.lower() == ".csv"
@@ -199,6 +223,10 @@ class Destinations:
         if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
             raise _unwritable(key, writer.errorMessage())
         return writer
+
+
+def _qgis_crs(crs: Crs) -> QgsCoordinateReferenceSystem:
+    return QgsCoordinateReferenceSystem.fromWkt(crs.wkt)
 
 
 def _with_fields(fields: QgsFields, columns: Mapping[str, type]) -> QgsFields:

@@ -24,21 +24,29 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
+from ..sdm_plugin.absences.bias import Bias
 from ..sdm_plugin.absences.points import LABELS, NUMBERS
 from ..sdm_plugin.errors import InputError
 from ..sdm_plugin.job import Job
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.models.model import Model
 from ..sdm_plugin.models.model_file import load_model
-from ..sdm_plugin.options import Option
+from ..sdm_plugin.options import Option, Settings
 from ..sdm_plugin.outputs import Outputs
 from ..sdm_plugin.rasters.crs import Crs
 from ..sdm_plugin.rasters.layers import Layer, RasterFile, only_band, open_layers
 from ..sdm_plugin.rasters.stack import Stack
 from ..sdm_plugin.rasters.study_area import StudyArea
 from ..sdm_plugin.records.records import Choices, Records, read_records
-from ..sdm_plugin.records.tables import Recognise, Table, is_table_file, open_table
-from .compat import plain_value
+from ..sdm_plugin.records.tables import (
+    Recognise,
+    Table,
+    is_table_file,
+    open_table,
+    refuse_too_many_rows,
+)
+from ..sdm_plugin.study import USE_SURVEYED, Study
+from .compat import plain_value, value_type
 from .parameters import POOL_SPECIES, PREDICTOR_NAMES, SPECIES
 from .values import evaluated, flattened, option_value
 
@@ -93,8 +101,30 @@ class Inputs:
         names = self.option(PREDICTOR_NAMES)
         return open_layers(files, [name.strip() for name in names.split(",")] if names else ())
 
-    def stack(self, layers: Sequence[Layer] | None = None) -> Stack:
-        stack = Stack.align(self.layers() if layers is None else layers, self.job, self.area())
+    def optional_stack(self) -> Stack | None:
+        return (
+            self.stack()
+            if self.raster_files("PREDICTORS") or self.raster_files("CATEGORICAL")
+            else None
+        )
+
+    def training_stack(self) -> Stack:
+        """The stack, within the accessible area if there is one."""
+        accessible = self.area("ACCESSIBLE_AREA")
+        return self.stack(area=accessible and replace(accessible, within=self.area()))
+
+    def bias(self, stack: Stack, job: Job) -> Bias | None:
+        return Bias.given(stack, self.band("BIAS"), self.points("TARGET_GROUP"), job)
+
+    def study(self, settings: Settings, job: Job) -> Study:
+        stack, presences = self.training_stack(), self.presences()
+        bias = self.bias(stack, job.part(0, 0.1))
+        return Study.begin(stack, presences, settings, job.part(0.1, 1), bias)
+
+    def stack(self, layers: Sequence[Layer] | None = None, area: StudyArea | None = None) -> Stack:
+        stack = Stack.align(
+            self.layers() if layers is None else layers, self.job, area or self.area()
+        )
         self.cleanup.callback(stack.close)
         return stack
 
@@ -105,7 +135,7 @@ class Inputs:
         features = source.getFeatures(QgsFeatureRequest().setNoAttributes(), _ANY_GEOMETRY)
         shapes = (feature.geometry() for feature in features)
         polygons = tuple(bytes(shape.asWkb()) for shape in shapes if not shape.isEmpty())
-        return StudyArea(polygons, engine_crs(source.sourceCrs()))
+        return StudyArea(polygons, engine_crs(source.sourceCrs()), key)
 
     def zones(self, key: str, field_key: str) -> dict[str, StudyArea]:
         """Polygons grouped by a column; without one, each feature under its own number."""
@@ -134,19 +164,30 @@ class Inputs:
         columns = map(self.text, ("X_FIELD", "Y_FIELD", "SPECIES_FIELD", "STATUS_FIELD"))
         return Choices(*columns, self.option(SPECIES) or "", self.option(POOL_SPECIES))  # type: ignore[call-arg, arg-type]
 
+    @cached_property
+    def records(self) -> Records:
+        return read_records(
+            self.table("PRESENCES", self.choices.recognises), self.choices, self.job
+        )
+
     def presences(self) -> Records:
-        table = self.table("PRESENCES", self.choices.recognises)
-        return read_records(table, self.choices, self.job).presences(self.choices, self.job)
+        return self.records.presences(self.choices, self.job)
 
     def points(self, key: str) -> Records | None:
         """Every row of another table, read with the presences' columns where it has them."""
         if self.value(key) is None:
             return None
         table = self.table(key, lambda row: self.choices.among(row).recognises(row))
-        return read_records(table, self.choices.among(table.header), self.job, LABELS, NUMBERS)
+        ours = table.first_column(["sdm_kind"]) is not None
+        carried = (LABELS, NUMBERS) if ours else ()
+        return read_records(table, self.choices.among(table.header), self.job, *carried)
 
     def absences(self) -> Records | None:
         points = self.points("ABSENCES")
+        if self.option(USE_SURVEYED):
+            if points is not None:
+                raise InputError(tr("Give either ABSENCES or USE_SURVEYED, not both."))
+            return self.records.surveyed(self.choices, self.job)
         return None if points is None else points.absences(self.choices, self.job)
 
     def table(self, key: str, recognise: Recognise, whole_features: bool = False) -> Table:
@@ -162,10 +203,14 @@ class Inputs:
                 return table
         source = self.source(key)
         name, header = f"{key} ({source.sourceName()})", source.fields().names()
+        refuse_too_many_rows(source.featureCount(), name)
+        types = [value_type(field) for field in source.fields()]
         if whole_features or source.wkbType() == QgsWkbTypes.Type.NoGeometry:
-            return Table(name, header, partial(_rows, source, None), layer=source)
+            return Table(name, header, partial(_rows, source, None), types=types, layer=source)
         crs = engine_crs(source.sourceCrs())
-        return Table(name, [*header, "$x", "$y"], partial(_rows, source, name), geometry_crs=crs)
+        return Table(
+            name, [*header, "$x", "$y"], partial(_rows, source, name), geometry_crs=crs, types=types
+        )
 
     def source(self, key: str) -> QgsProcessingFeatureSource:
         source = self.algorithm.parameterAsSource(self.parameters, key, self.context)

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
@@ -76,10 +77,13 @@ def column(
     )
 
 
+def coordinate_columns(parent: str) -> list[Parameter]:
+    labels = {"X_FIELD": tr("Column of longitude or x"), "Y_FIELD": tr("Column of latitude or y")}
+    return [advanced(column(key, label, parent)) for key, label in labels.items()]
+
+
 def presences() -> list[Parameter]:
     columns = {
-        "X_FIELD": tr("Column of longitude or x"),
-        "Y_FIELD": tr("Column of latitude or y"),
         "SPECIES_FIELD": tr("Column of species names"),
         "STATUS_FIELD": tr("Column of presence or absence"),
     }
@@ -87,6 +91,7 @@ def presences() -> list[Parameter]:
         table("PRESENCES", tr("Presence records (points, or a table with coordinates)")),
         from_option(SPECIES),
         from_option(POOL_SPECIES),
+        *coordinate_columns("PRESENCES"),
         *(advanced(column(key, label, "PRESENCES")) for key, label in columns.items()),
     ]
 
@@ -104,12 +109,25 @@ def study_area() -> Parameter:
     )
 
 
-def predictors() -> list[Parameter]:
+def predictors(optional: bool = False) -> list[Parameter]:
     return [
-        rasters("PREDICTORS", tr("Predictor rasters")),
+        rasters("PREDICTORS", tr("Predictor rasters"), optional),
         rasters("CATEGORICAL", tr("Categorical predictor rasters"), optional=True),
         study_area(),
         from_option(PREDICTOR_NAMES),
+    ]
+
+
+def study() -> list[Parameter]:
+    """The inputs of every step that draws or trains."""
+    polygons = [SourceType.TypeVectorPolygon]
+    accessible = tr("Accessible area (limits training, not the map)")
+    return [
+        *presences(),
+        *predictors(),
+        QgsProcessingParameterFeatureSource("ACCESSIBLE_AREA", accessible, polygons, optional=True),
+        advanced(QgsProcessingParameterRasterLayer("BIAS", tr("Sampling effort"), optional=True)),
+        advanced(table("TARGET_GROUP", tr("Records of the target group"), optional=True)),
     ]
 
 

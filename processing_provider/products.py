@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..sdm_plugin.absences.sweep import Sweep
 from ..sdm_plugin.chance import SEED
-from ..sdm_plugin.evaluation.explanation import curve_rows, explain
+from ..sdm_plugin.evaluation.explanation import curve_rows
 from ..sdm_plugin.evaluation.folds import BLOCK_KM, FOLDS, TEST_SHARE, VALIDATION
 from ..sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ..sdm_plugin.language import tr
@@ -16,6 +16,7 @@ from ..sdm_plugin.models.learners import LEARNERS
 from ..sdm_plugin.models.model_file import save_model
 from ..sdm_plugin.models.prediction import Maps
 from ..sdm_plugin.models.training import MODELS, Training
+from ..sdm_plugin.predictors import pca, selection
 from ..sdm_plugin.presets import PRESET
 from ..sdm_plugin.report.study_report import palette_for, study_report
 from . import parameters
@@ -39,6 +40,11 @@ TRAINING_OPTIONS = (
     TEST_SHARE,
     BLOCK_KM,
     WEIGHTED,
+    selection.SELECTION,
+    selection.SELECTION_THRESHOLD,
+    selection.FORCED,
+    pca.PCA,
+    pca.PCA_AXES,
     ensemble.ENSEMBLE,
     ensemble.ENSEMBLE_SCORE,
     ensemble.SCORE_CUTOFF,
@@ -82,8 +88,7 @@ def publish_training(
 ) -> None:
     model, data, outputs = training.model, training.data, run.outputs
     if outputs.wants("MODEL", "REPORT", "IMPORTANCE", "CURVES"):
-        job = run.job.part(0.95, 1)
-        model.record.update(explain(model, data.presences.values, data.background.values, job))
+        training.explain(run.job.part(0.95, 1))
         outputs.table("IMPORTANCE", model.record["importance"])
         outputs.table("CURVES", curve_rows(model.record["curves"]))
     model.record.update(species=species, sweep=sweep.rows if sweep else [], log=run.job.messages)

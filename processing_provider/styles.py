@@ -22,6 +22,12 @@ POINT_STYLE = """<qgis version="3.22"><renderer-v2 type="singleSymbol"><symbols>
 <Option name="outline_style" type="QString" value="no"/>
 <Option name="size" type="QString" value="{size}"/>
 </Option></layer></symbol></symbols></renderer-v2></qgis>"""
+OUTLINE_STYLE = """<qgis version="3.22"><renderer-v2 type="singleSymbol"><symbols>
+<symbol type="fill" name="0"><layer class="SimpleFill"><Option type="Map">
+<Option name="style" type="QString" value="no"/>
+<Option name="outline_color" type="QString" value="213,94,0,255"/>
+<Option name="outline_width" type="QString" value="0.5"/>
+</Option></layer></symbol></symbols></renderer-v2></qgis>"""
 
 
 def raster_style(palette: Palette) -> str:

@@ -32,3 +32,8 @@ class Sites:
     def sorted(self) -> Sites:
         """In the order of their ids, so that no result depends on how they arrived."""
         return self[np.argsort(self.ids)]
+
+
+def among(ids: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """np.isin for a sorted, non-empty `ordered`, without its cost of sorting both."""
+    return ordered[np.searchsorted(ordered, ids).clip(max=len(ordered) - 1)] == ids

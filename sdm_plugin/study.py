@@ -1,17 +1,20 @@
-"""A study: one species' presences on one stack, and the steps that lead to a training set."""
+"""A study: one species' presences in one region, and the steps that lead to a training set."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Callable
 
 import numpy as np
 
-from .absences import draws
-from .absences.draws import COMBINE, DISTANCE_KM, METHOD, RELIABILITY_THRESHOLD, Recipe
-from .absences.points import Drawn, carried_kind, carried_recipe
+from .absences import draws, points
+from .absences.bias import Bias
+from .absences.draws import COMBINE, METHOD, RELIABILITY_THRESHOLD, Recipe
+from .absences.points import Drawn
+from .absences.region import Region
 from .absences.similarity import COMBINATIONS, Similarity
 from .absences.sweep import Sweep, sweep
 from .chance import SEED
@@ -26,7 +29,7 @@ from .rasters.stack import Stack
 from .rasters.tiles import RasterOutput, write_rasters
 from .records.locate import locate
 from .records.records import Records
-from .sites import Sites
+from .sites import Sites, among
 
 ABSENCE_KIND = Option(
     "ABSENCE_KIND",
@@ -36,8 +39,9 @@ ABSENCE_KIND = Option(
     advanced=False,
     kind=str,
 )
+USE_SURVEYED = Option("USE_SURVEYED", later("Fit to the records that are marked absent"), False)
 BACKGROUND_COUNT = Option(
-    "BACKGROUND_COUNT", later("Number of background points to draw"), 10_000, 1, 1_000_000
+    "BACKGROUND_COUNT", later("Number of background points to draw"), 10_000, 1, draws.MOST_DRAWN
 )
 
 
@@ -52,16 +56,32 @@ class Reliability:
 
 @dataclass(frozen=True)
 class Study:
-    stack: Stack
+    region: Region
     presences: Sites
-    landscape: Landscape
     settings: Settings
 
     @classmethod
-    def begin(cls, stack: Stack, records: Records, settings: Settings, job: Job) -> Study:
+    def begin(
+        cls, stack: Stack, records: Records, settings: Settings, job: Job, bias: Bias | None = None
+    ) -> Study:
         landscape = Landscape.survey(stack, SEED(settings), job.part(0, 0.8))
         presences = locate(records, stack, job.part(0.8, 1), FEWEST_PRESENCES)
-        return cls(stack, presences, landscape, settings)
+        return cls(Region(landscape, bias), presences, settings)
+
+    @property
+    def stack(self) -> Stack:
+        return self.region.stack
+
+    @property
+    def landscape(self) -> Landscape:
+        return self.region.landscape
+
+    def map_reliability(self, path: Path | None, job: Job) -> None:
+        similarity = Similarity(self.stack.predictors, self.presences, COMBINE(self.settings))
+        outputs = [RasterOutput("reliability", path)]
+        write_rasters(
+            self.stack, lambda t: ([similarity.reliability(t.values)], None), outputs, job
+        )
 
     def reliability(self, job: Job, raster: Layer | None = None) -> Reliability:
         """From the presences, or from a raster.
@@ -84,7 +104,6 @@ class Study:
             )
         for own in map(self._similarity, dict.fromkeys([COMBINE(self.settings), *COMBINATIONS])):
             if np.allclose(found, own.at(trial), rtol=0, atol=1e-6):
-                surface.close()
                 return own
         job.warn(
             tr("RELIABILITY was not made from these presences and predictors. It is used as it is.")
@@ -93,41 +112,44 @@ class Study:
         return Reliability(lambda sites: surface.sample(sites.ids, quiet)[0].astype(np.float32), "")
 
     def sweep(self, reliability: Reliability, job: Job) -> Sweep:
-        return sweep(self.landscape, self.presences, reliability.at, self.settings, job)
+        source = self.region.source(0, job.part(0, 0.2))
+        return sweep(
+            self.landscape, source, self.presences, reliability.at, self.settings, job.part(0.2, 1)
+        )
 
     def draw(self, job: Job, raster: Layer | None = None) -> tuple[Drawn, Sweep | None]:
         """Pseudo-absences by METHOD, and the sweep if one chose their threshold."""
-        method, swept = METHOD(self.settings), None
-        count = draws.wanted_count(self.settings, self.presences)
-        if method in ("auto", "similarity"):
+        settings, swept = self.settings, None
+        recipe, count = self._recipe(), draws.wanted_count(settings, self.presences)
+        if recipe.method in draws.BY_SIMILARITY:
             reliability = self.reliability(job.part(0, 0.1), raster)
-            threshold = RELIABILITY_THRESHOLD(self.settings)
+            threshold = RELIABILITY_THRESHOLD(settings)
             if threshold is None:
                 swept = self.sweep(reliability, job.part(0.1, 0.9))
                 threshold = swept.threshold
-            recipe = Recipe(method, threshold, reliability.combine)
+            recipe = replace(recipe, threshold=threshold, combine=reliability.combine)
             eligible = reliability.reaches(threshold)
         else:
-            distance = DISTANCE_KM(self.settings) if method == "geographic" else np.nan
-            recipe = Recipe(method, distance_km=distance)
             eligible = recipe.eligible(self.landscape, self.presences, job)
-        sites = draws.draw(self.landscape, self.presences, eligible, count, job.part(0.9, 1))
-        draws.account_for(sites, count, recipe, job)
-        return Drawn(recipe, [sites], self.landscape.cell_count), swept
+        replicates, job = [], job.part(0.9, 1)
+        for replicate in range(draws.REPLICATES(settings)):
+            source = self.region.source(replicate, job)
+            replicates.append(recipe.draw(source, self.presences, eligible, count, job))
+            draws.account_for(replicates[-1], count, recipe, job)
+        return Drawn(recipe, replicates, self.landscape.cell_count), swept
 
     def background(self, job: Job) -> Sites:
-        count, recipe = BACKGROUND_COUNT(self.settings), Recipe("random")
+        """A sample of what is available, following the sampling bias if there is one."""
+        count, recipe = BACKGROUND_COUNT(self.settings), Recipe(self._bias or "random")
         eligible = recipe.eligible(self.landscape, self.presences, job)
-        sites = draws.draw(self.landscape, self.presences, eligible, count, job)
+        sites = recipe.draw(self.region.source(0, job), self.presences, eligible, count, job)
         if not len(sites):
             draws.account_for(sites, count, recipe, job)
         job.note(tr("Drew {count:,} background points.", count=len(sites)))
         return sites
 
-    def training_set(self, drawn: Drawn, job: Job, background: Sites | None = None) -> TrainingSet:
-        return self._training_set(
-            tuple(drawn.replicates), drawn.recipe.kind, drawn.recipe, background, job
-        )
+    def training_set(self, drawn: Drawn, job: Job) -> TrainingSet:
+        return self._training_set(drawn.replicates, drawn.recipe.kind, drawn.recipe, None, job)
 
     def given_training_set(
         self, absences: Records | None, background: Records | None, job: Job
@@ -137,24 +159,16 @@ class Study:
         if absences is None:
             job.note(tr("No ABSENCES are given, so the models are fitted to background points."))
             available = self.background(job) if available is None else available
-            return self._training_set((available,), "background", None, available, job)
-        kind = ABSENCE_KIND(self.settings) or carried_kind(absences) or "background"
-        sites = self.locate_absences(absences, kind, job.part(0.3, 1))
-        recipe = carried_recipe(absences) if kind == "pseudo" else None
-        if recipe and not np.allclose(
-            absences.columns["from_cells"], self.landscape.cell_count, 0.05
-        ):
-            raise InputError(
-                tr(
-                    "{table} was drawn over {theirs:,.0f} cells, but these rasters have {ours:,}, "
-                    "so scores would test another area. Give the same rasters and STUDY_AREA as "
-                    "for the draw.",
-                    table=absences.name,
-                    theirs=absences.columns["from_cells"][0],
-                    ours=self.landscape.cell_count,
-                )
-            )
-        if kind == "pseudo" and not recipe:
+            return self._training_set([available], "background", None, available, job)
+        kind = ABSENCE_KIND(self.settings) or points.carried_kind(absences) or "background"
+        job = job.part(0.3, 1)
+        sites = [
+            self.locate_absences(own, kind, job) for own in points.carried_replicates(absences)
+        ]
+        recipe = points.carried_recipe(absences)
+        if kind == "pseudo" and recipe:
+            self._refuse_another_region(absences, recipe)
+        elif kind == "pseudo":
             job.warn(
                 tr(
                     "{table} cannot be redrawn for each fold. If the presences guided its choice, "
@@ -162,60 +176,95 @@ class Study:
                     table=absences.name,
                 )
             )
-        return self._training_set((sites,), kind, recipe, available, job)
+        return self._training_set(sites, kind, recipe, available, job)
 
     def locate_absences(self, absences: Records, kind: str, job: Job) -> Sites:
         sites = locate(absences, self.stack, job)
-        free = draws.unoccupied(sites, self.presences)
-        if not free.any():
+        shared = among(sites.ids, self.presences.ids)
+        if shared.all():
             raise InputError(
                 tr(
                     "Every point of {table} shares a cell with a presence. Check ABSENCES.",
                     table=absences.name,
                 )
             )
-        if kind == "background" or free.all():
+        if kind == "background" or not shared.any():
             return sites
         job.note(
             tr(
                 "{count:,} absences share a cell with a presence and are dropped.",
-                count=int((~free).sum()),
+                count=int(shared.sum()),
             )
         )
-        return sites[free]
+        return sites[~shared]
+
+    @property
+    def _bias(self) -> str:
+        return self.region.bias.kind if self.region.bias else ""
+
+    def _recipe(self) -> Recipe:
+        method = METHOD(self.settings)
+        if method in ("target-group", "bias") and method != self._bias:
+            key = method.upper().replace("-", "_")
+            raise InputError(tr("METHOD={method} needs {key}. Give it.", method=method, key=key))
+        return Recipe(
+            (self._bias or method) if method == "random" else method,
+            dist_km=draws.DISTANCE_KM(self.settings) if method in draws.BY_DISTANCE else np.nan,
+            max_km=draws.MAX_DISTANCE_KM(self.settings) if method == "disk" else np.nan,
+            bias=self._bias,
+        )
+
+    def _refuse_another_region(self, absences: Records, recipe: Recipe) -> None:
+        """Redraws and test background must come from where the points themselves did."""
+        theirs = np.median(absences.columns["from_cells"])
+        if abs(theirs / self.landscape.cell_count - 1) > 0.05:
+            raise InputError(
+                tr(
+                    "{table} was drawn over {theirs:,.0f} cells, but these rasters have {ours:,}, "
+                    "so scores would test another area. Give the same rasters and areas as for "
+                    "the draw.",
+                    table=absences.name,
+                    theirs=theirs,
+                    ours=self.landscape.cell_count,
+                )
+            )
+        if recipe.bias != self._bias:
+            raise InputError(
+                tr(
+                    "{table} was drawn with another sampling bias. Give the same BIAS or "
+                    "TARGET_GROUP as for the draw.",
+                    table=absences.name,
+                )
+            )
 
     def _training_set(
         self,
-        absences: tuple[Sites, ...],
+        absences: Sequence[Sites],
         kind: str,
         recipe: Recipe | None,
         background: Sites | None,
         job: Job,
     ) -> TrainingSet:
         def redraw(recipe: Recipe, replicate: int, presences: Sites, job: Job) -> Sites:
+            source, count = self.region.source(replicate, job), len(absences[replicate])
             eligible = recipe.eligible(self.landscape, presences, job)
-            count, enough = len(absences[replicate]), draws.fewest_cells(presences)
-            return draws.draw(self.landscape, self.presences, eligible, count, job, enough)
+            return recipe.draw(
+                source, self.presences, eligible, count, job, draws.fewest_cells(presences)
+            )
 
         if background is None:
             background = absences[0] if kind == "background" else self.background(job)
         return TrainingSet(
             self.stack.predictors,
             self.presences,
-            absences,
+            tuple(absences),
             kind,
             background,
             self.stack.grid.crs,
             partial(redraw, recipe) if recipe and kind == "pseudo" else None,
+            recipe,
         )
 
     def _similarity(self, combine: str) -> Reliability:
         similarity = Similarity(self.stack.predictors, self.presences, combine)
         return Reliability(lambda sites: similarity.reliability(sites.values), combine)
-
-    def map_reliability(self, path: Path | None, job: Job) -> None:
-        similarity = Similarity(self.stack.predictors, self.presences, COMBINE(self.settings))
-        outputs = [RasterOutput("reliability", path)]
-        write_rasters(
-            self.stack, lambda t: ([similarity.reliability(t.values)], None), outputs, job
-        )

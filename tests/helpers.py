@@ -51,7 +51,7 @@ def write_csv(path, **columns):
 
 
 def read_csv(path):
-    with open(path, newline="", encoding="utf-8-sig") as file:
+    with open(path, newline="", encoding="utf-8-sig", errors="replace") as file:
         return list(csv.DictReader(file))
 
 
@@ -62,6 +62,11 @@ def column(rows, name):
 def stack_of(*paths, categorical=(), area=None, job=None):
     files = [RasterFile(str(p)) for p in paths] + [RasterFile(str(p), True) for p in categorical]
     return Stack.align(open_layers(files), job or Job(), area)
+
+
+def values_at(raster, rows, x="x", y="y"):
+    stack = stack_of(raster)
+    return stack.sample(stack.grid.cells_at(column(rows, x), column(rows, y)), Job())[0]
 
 
 def whole(stack):

@@ -3,7 +3,7 @@ from __future__ import annotations
 from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.training import chosen_learners, train
-from ...sdm_plugin.study import ABSENCE_KIND, BACKGROUND_COUNT, Study
+from ...sdm_plugin.study import ABSENCE_KIND, BACKGROUND_COUNT, USE_SURVEYED
 from .. import parameters, products
 from ..algorithm import Algorithm, Run
 
@@ -19,13 +19,12 @@ class Fit(Algorithm):
         "presences against background points or surveyed absences, never against pseudo-absences. "
         "The saved model is refitted to all the records."
     )
-    OPTIONS = (ABSENCE_KIND, BACKGROUND_COUNT, *products.TRAINING_OPTIONS)
+    OPTIONS = (ABSENCE_KIND, USE_SURVEYED, BACKGROUND_COUNT, *products.TRAINING_OPTIONS)
     NUMBERS = SCORE_NAMES
 
     def input_parameters(self) -> list[parameters.Parameter]:
         return [
-            *parameters.presences(),
-            *parameters.predictors(),
+            *parameters.study(),
             parameters.table("ABSENCES", tr("Absences or pseudo-absences"), optional=True),
             parameters.table("BACKGROUND", tr("Background points"), optional=True),
         ]
@@ -37,7 +36,7 @@ class Fit(Algorithm):
         chosen_learners(run.settings)
         inputs, job = run.inputs, run.job
         presences, absences = inputs.presences(), inputs.absences()
-        study = Study.begin(inputs.stack(), presences, run.settings, job.part(0, 0.2))
+        study = inputs.study(run.settings, job.part(0, 0.2))
         data = study.given_training_set(absences, inputs.points("BACKGROUND"), job.part(0.2, 0.3))
         training = train(data, run.settings, job.part(0.3, 0.95))
         products.publish_training(run, training, presences.title)

@@ -8,7 +8,6 @@ from ...sdm_plugin.chance import SEED
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.learner import WEIGHTED
 from ...sdm_plugin.report.study_report import study_report
-from ...sdm_plugin.study import Study
 from .. import parameters
 from ..algorithm import Algorithm, Run
 
@@ -29,18 +28,22 @@ class PeiThreshold(Algorithm):
 
     def input_parameters(self) -> list[parameters.Parameter]:
         reliability = QgsProcessingParameterRasterLayer("RELIABILITY", tr("Reliability"))
-        return [*parameters.presences(), *parameters.predictors(), reliability]
+        return [*parameters.study(), reliability]
 
     def output_parameters(self) -> list[parameters.Parameter]:
         return [parameters.table_output("OUTPUT", tr("Sweep")), parameters.report_output()]
 
     def compute(self, run: Run) -> None:
-        presences, raster = run.inputs.presences(), run.inputs.band("RELIABILITY")
-        study = Study.begin(run.inputs.stack(), presences, run.settings, run.job.part(0, 0.3))
+        raster = run.inputs.band("RELIABILITY")
+        study = run.inputs.study(run.settings, run.job.part(0, 0.3))
         reliability = study.reliability(run.job.part(0.3, 0.4), raster)
         sweep = study.sweep(reliability, run.job.part(0.4, 1))
         if path := run.outputs.path("REPORT"):
-            record = {"species": presences.title, "settings": run.settings, "sweep": sweep.rows}
+            record = {
+                "species": run.inputs.presences().title,
+                "settings": run.settings,
+                "sweep": sweep.rows,
+            }
             study_report({**record, "log": run.job.messages}).write(path)
         run.outputs.table("OUTPUT", sweep.rows)
         run.outputs.numbers({"RELIABILITY_THRESHOLD": sweep.threshold})

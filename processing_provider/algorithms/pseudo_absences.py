@@ -7,7 +7,6 @@ from ...sdm_plugin.absences.sweep import REPEATS
 from ...sdm_plugin.chance import SEED
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.learner import WEIGHTED
-from ...sdm_plugin.study import Study
 from .. import parameters
 from ..algorithm import Algorithm, Run
 from ..styles import POINT_STYLE
@@ -19,6 +18,8 @@ DRAW_OPTIONS = (
     draws.RELIABILITY_THRESHOLD,
     draws.COMBINE,
     draws.DISTANCE_KM,
+    draws.MAX_DISTANCE_KM,
+    draws.REPLICATES,
     REPEATS,
 )
 
@@ -34,6 +35,11 @@ class PseudoAbsences(Algorithm):
         "the threshold are worked out if they are not given. auto, the default, does the same.\n"
         "random: any cell. geographic: cells beyond a distance from every presence. "
         "environmental: cells outside, or at the margin of, the presences' BIOCLIM envelope.\n"
+        "disk: cells between two distances. sre: cells outside the surface range envelope. "
+        "geographic-environmental: cells that meet both rules. k-means: one such cell from each "
+        "cluster of environments.\n"
+        "bias and target-group: any cell, in proportion to sampling effort or where the target "
+        "group was recorded. Either input also steers any other method.\n"
         "The points carry how they were drawn, so that validation can draw them again for each "
         "fold."
     )
@@ -44,16 +50,16 @@ class PseudoAbsences(Algorithm):
         reliability = QgsProcessingParameterRasterLayer(
             "RELIABILITY", tr("Reliability"), optional=True
         )
-        return [*parameters.presences(), *parameters.predictors(), reliability]
+        return [*parameters.study(), reliability]
 
     def output_parameters(self) -> list[parameters.Parameter]:
         return [parameters.points_output("OUTPUT", tr("Pseudo-absences"))]
 
     def compute(self, run: Run) -> None:
-        stack, raster = run.inputs.stack(), run.inputs.band("RELIABILITY")
-        study = Study.begin(stack, run.inputs.presences(), run.settings, run.job.part(0, 0.4))
+        raster = run.inputs.band("RELIABILITY")
+        study = run.inputs.study(run.settings, run.job.part(0, 0.4))
         drawn, _ = study.draw(run.job.part(0.4, 0.9), raster)
-        run.outputs.table("OUTPUT", drawn.rows(), crs=stack.grid.crs)
+        run.outputs.table("OUTPUT", drawn.rows(), crs=study.stack.grid.crs)
         run.outputs.style("OUTPUT", POINT_STYLE.format(colour="70,70,70,255", size=0.7))
         count = sum(map(len, drawn.replicates))
         run.outputs.numbers({"DRAWN": count, "RELIABILITY_THRESHOLD": drawn.recipe.threshold})

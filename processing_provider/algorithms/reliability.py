@@ -4,7 +4,6 @@ from ...sdm_plugin.absences.draws import COMBINE
 from ...sdm_plugin.chance import SEED
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.report.palettes import PALETTES
-from ...sdm_plugin.study import Study
 from .. import parameters
 from ..algorithm import Algorithm, Run
 
@@ -22,14 +21,12 @@ class Reliability(Algorithm):
     OPTIONS = (COMBINE, SEED)
 
     def input_parameters(self) -> list[parameters.Parameter]:
-        return [*parameters.presences(), *parameters.predictors()]
+        return parameters.study()
 
     def output_parameters(self) -> list[parameters.Parameter]:
         return [parameters.raster_output("OUTPUT", tr("Reliability"))]
 
     def compute(self, run: Run) -> None:
-        study = Study.begin(
-            run.inputs.stack(), run.inputs.presences(), run.settings, run.job.part(0, 0.3)
-        )
+        study = run.inputs.study(run.settings, run.job.part(0, 0.3))
         study.map_reliability(run.outputs.path("OUTPUT"), run.job.part(0.3, 1))
         run.outputs.style_raster("OUTPUT", PALETTES["reliability"])

@@ -12,16 +12,27 @@ from ..job import Job
 from ..language import later, tr
 from ..models.kinds.envelope import Percentiles
 from ..models.learner import Lesson
+from ..models.learners.envelopes import QUANTILE, envelope
 from ..options import Option, Settings
 from ..rasters.crs import chord_km
 from ..rasters.landscape import Eligible, Landscape
-from ..sites import Sites
+from ..sites import Sites, among
+from .clusters import one_per_cluster
 from .similarity import COMBINATIONS, Similarity
 
-METHODS = ("auto", "similarity", "random", "geographic", "environmental")
+BY_SIMILARITY = ("auto", "similarity")
+AS_BACKGROUND = ("random", "target-group", "bias")
+BY_DISTANCE = ("geographic", "disk", "geographic-environmental", "k-means")
+METHODS = (*BY_SIMILARITY, "random", "geographic", "environmental", "target-group", "bias")
+ALL_METHODS = (*METHODS, "disk", "sre", "geographic-environmental", "k-means")
 ABSENCE_KINDS = ("background", "pseudo", "surveyed")
 MOST_DRAWN = 1_000_000
-METHOD = Option("METHOD", later("Pseudo-absence method"), "auto", choices=METHODS, advanced=False)
+MARGINAL_BIOCLIM = 0.1  # flexsdm's cut-off on the rescaled score
+_CANDIDATES_PER_CLUSTER = 4
+
+METHOD = Option(
+    "METHOD", later("Pseudo-absence method"), "auto", choices=ALL_METHODS, advanced=False
+)
 COUNT = Option("COUNT", later("Number of pseudo-absences"), 10_000, 1, MOST_DRAWN, advanced=False)
 COUNT_PER_PRESENCE = Option(
     "COUNT_PER_PRESENCE",
@@ -31,6 +42,7 @@ COUNT_PER_PRESENCE = Option(
     10_000,
     kind=float,
 )
+REPLICATES = Option("REPLICATES", later("Number of replicate draws"), 1, 1, 20)
 COMBINE = Option(
     "COMBINE", later("Combine the predictors' similarities by"), "mean", choices=COMBINATIONS
 )
@@ -43,7 +55,9 @@ RELIABILITY_THRESHOLD = Option(
     kind=float,
 )
 DISTANCE_KM = Option("DISTANCE_KM", later("Least distance from a presence (km)"), 20.0, 0, 20_000)
-MARGINAL_BIOCLIM = 0.1  # flexsdm's cut-off on the rescaled score
+MAX_DISTANCE_KM = Option(
+    "MAX_DISTANCE_KM", later("Greatest distance from a presence, for disk (km)"), 500.0, 0, 20_000
+)
 
 
 @dataclass(frozen=True)
@@ -53,31 +67,86 @@ class Recipe:
     method: str
     threshold: float = np.nan
     combine: str = ""
-    distance_km: float = np.nan
+    dist_km: float = np.nan
+    max_km: float = np.nan
+    bias: str = ""
 
     @property
     def kind(self) -> str:
-        return "background" if self.method == "random" else "pseudo"
+        return "background" if self.method in AS_BACKGROUND else "pseudo"
 
     def eligible(self, landscape: Landscape, presences: Sites, job: Job) -> Eligible:
-        if self.method == "random":
-            return lambda sites: np.full(len(sites), True)
-        if self.method == "geographic":
-            distance = _distance_to(presences, landscape)
-            return lambda sites: distance(sites) > chord_km(self.distance_km)
-        if self.method == "environmental":
-            return _marginal(landscape, presences, job)
-        similarity = Similarity(landscape.stack.predictors, presences, self.combine)
-        return lambda sites: similarity.reliability(sites.values) >= np.float32(self.threshold)
+        if self.method in BY_SIMILARITY:
+            similarity = Similarity(landscape.stack.predictors, presences, self.combine)
+            return lambda sites: similarity.reliability(sites.values) >= np.float32(self.threshold)
+        rules: list[Eligible] = []
+        if self.method in BY_DISTANCE:
+            rules.append(self._far_enough(landscape, presences))
+        if self.method in ("environmental", "geographic-environmental", "k-means", "sre"):
+            rules.append(_outside_envelope(landscape, presences, self.method == "sre", job))
+        return lambda sites: np.logical_and.reduce(
+            [np.full(len(sites), True), *(r(sites) for r in rules)]
+        )
+
+    def draw(
+        self,
+        source: Landscape,
+        presences: Sites,
+        eligible: Eligible,
+        count: int,
+        job: Job,
+        enough: int | None = None,
+    ) -> Sites:
+        """Eligible cells that hold none of `presences`, in the order of their numbers."""
+
+        def free(sites: Sites) -> np.ndarray:
+            return eligible(sites) & ~among(sites.ids, presences.ids)
+
+        if self.method != "k-means":
+            return source.draw(count, free, job, enough).sorted()
+        candidates = source.draw(
+            max(20_000, _CANDIDATES_PER_CLUSTER * count), free, job, enough or count
+        )
+        continuous = [not predictor.categorical for predictor in source.stack.predictors]
+        return candidates[one_per_cluster(candidates.values[continuous], count, job)].sorted()
 
     def describe(self) -> str:
-        if self.method == "random":
-            return tr("hold no presence")
-        if self.method == "geographic":
-            return tr("lie more than {km:g} km from every presence", km=self.distance_km)
-        if self.method == "environmental":
-            return tr("lie at or beyond the margin of the presences' BIOCLIM envelope")
-        return tr("have a reliability of at least {threshold:g}", threshold=self.threshold)
+        """Completes "cells that …"."""
+        far = tr("lie more than {km:g} km from every presence", km=self.dist_km)
+        marginal = tr("lie at or beyond the margin of the presences' BIOCLIM envelope")
+        both = tr("{first} and {second}", first=far, second=marginal)
+        similar = tr("have a reliability of at least {threshold:g}", threshold=self.threshold)
+        return {
+            **dict.fromkeys(BY_SIMILARITY, similar),
+            "random": tr("hold no presence"),
+            "target-group": tr("hold a record of the target group but no presence"),
+            "bias": tr("have some sampling effort and no presence"),
+            "geographic": far,
+            "environmental": marginal,
+            "disk": tr(
+                "lie {near:g} to {far:g} km from the nearest presence",
+                near=self.dist_km,
+                far=self.max_km,
+            ),
+            "sre": tr("lie outside the presences' surface range envelope"),
+            "geographic-environmental": both,
+            "k-means": both,
+        }[self.method]
+
+    def _far_enough(self, landscape: Landscape, presences: Sites) -> Eligible:
+        from scipy.spatial import cKDTree
+
+        crs = landscape.stack.grid.crs
+        if not crs:
+            raise InputError(tr("Distances in km need the rasters' CRS. Assign it."))
+        tree = cKDTree(crs.on_globe(presences.x, presences.y))
+        farthest = chord_km(self.max_km) if self.method == "disk" else np.inf
+
+        def eligible(sites: Sites) -> np.ndarray:
+            chords = tree.query(np.nan_to_num(crs.on_globe(sites.x, sites.y)))[0]
+            return (chords > chord_km(self.dist_km)) & (chords <= farthest)
+
+        return eligible
 
 
 def wanted_count(settings: Settings, presences: Sites) -> int:
@@ -95,27 +164,6 @@ def fewest_cells(presences: Sites) -> int:
     return max(100, len(presences))
 
 
-def unoccupied(sites: Sites, presences: Sites) -> np.ndarray:
-    nearest = np.searchsorted(presences.ids, sites.ids).clip(max=len(presences) - 1)
-    return presences.ids[nearest] != sites.ids
-
-
-def draw(
-    landscape: Landscape,
-    presences: Sites,
-    eligible: Eligible,
-    count: int,
-    job: Job,
-    enough: int | None = None,
-) -> Sites:
-    """Eligible cells that hold none of `presences`, in the order of their numbers."""
-
-    def free(sites: Sites) -> np.ndarray:
-        return eligible(sites) & unoccupied(sites, presences)
-
-    return landscape.draw(count, free, job, enough).sorted()
-
-
 def account_for(drawn: Sites, count: int, recipe: Recipe, job: Job) -> None:
     """Say what was drawn, and refuse an empty draw."""
     facts = {"drawn": len(drawn), "count": count, "rule": recipe.describe()}
@@ -129,24 +177,14 @@ def account_for(drawn: Sites, count: int, recipe: Recipe, job: Job) -> None:
         job.note(tr("Drew {drawn:,} cells that {rule}.", **facts))
 
 
-def _distance_to(presences: Sites, landscape: Landscape) -> Eligible:
-    """The straight line through the globe, in km, from each site to its nearest presence."""
-    from scipy.spatial import cKDTree
-
-    crs = landscape.stack.grid.crs
-    if not crs:
-        raise InputError(tr("Distances in km need the rasters' CRS. Assign it."))
-    tree = cKDTree(crs.on_globe(presences.x, presences.y))
-    return lambda sites: tree.query(np.nan_to_num(crs.on_globe(sites.x, sites.y)))[0]
-
-
-def _marginal(landscape: Landscape, presences: Sites, job: Job) -> Eligible:
-    pool = landscape.pool.values
-    rng = generator(landscape.seed)
-    lesson = Lesson(landscape.stack.predictors, presences.values, pool, pool, {}, rng, job)
-    if all(predictor.categorical for predictor in lesson.predictors):
+def _outside_envelope(landscape: Landscape, presences: Sites, sre: bool, job: Job) -> Eligible:
+    pool, predictors = landscape.pool.values, landscape.stack.predictors
+    if all(predictor.categorical for predictor in predictors):
         raise InputError(tr("An envelope needs a continuous predictor. Add one, or change METHOD."))
-    lesson.job = job.within_worker()
+    lesson = Lesson(predictors, presences.values, pool, pool, {}, generator(0), job.within_worker())
+    if sre:
+        trimmed = envelope(lesson, QUANTILE.default, all_or_nothing=True)
+        return lambda sites: trimmed.predict(sites.values, clamp=False) == 0
     bioclim = Percentiles.around(lesson.coding(classes="none", standardise=False), presences.values)
     scores = bioclim.predict(lesson.values, clamp=False)
     cutoff = scores.min() + MARGINAL_BIOCLIM * np.ptp(scores)

@@ -17,8 +17,8 @@ from ..models.learners.glm import polynomial_terms
 from ..models.logistic import expit, fit_logistic, ridge
 from ..options import Option, Settings
 from ..rasters.landscape import Landscape
-from ..sites import Sites
-from .draws import fewest_cells, unoccupied, wanted_count
+from ..sites import Sites, among
+from .draws import fewest_cells, wanted_count
 
 REPEATS = Option("REPEATS", later("70/30 splits for each reliability threshold"), 10, 1, 100)
 THRESHOLDS = [round(0.05 * step, 2) for step in range(20)]
@@ -36,26 +36,32 @@ class Sweep:
 
 def sweep(
     landscape: Landscape,
+    source: Landscape,
     presences: Sites,
     reliability: Callable[[Sites], np.ndarray],
     settings: Settings,
     job: Job,
 ) -> Sweep:
-    """Fit a quadratic GLM at each threshold, and keep the best mean of PEI and sensitivity."""
+    """Fit a quadratic GLM at each threshold, and keep the best mean of PEI and sensitivity.
+
+    Pseudo-absences come from `source`, which may follow a bias; area is always the `landscape`'s.
+    """
     fewest = fewest_cells(presences)
     count = max(wanted_count(settings, presences), _FEWEST_ABSENCES)
     area, areas = landscape.area_sample(AREA_SAMPLE)
     rows: list[dict[str, Any]] = []
     candidates: list[tuple[dict[str, Any], Sites, np.ndarray]] = []
-    pooled = landscape
-    free = pooled.pool[unoccupied(pooled.pool, presences)]
+    pooled = source
+    free = pooled.pool[~among(pooled.pool.ids, presences.ids)]
     reliabilities = reliability(free)
     for threshold in map(np.float32, THRESHOLDS):
         eligible = np.flatnonzero(reliabilities >= threshold)
         if len(eligible) < fewest and not pooled.complete:
             # Too rare to judge from a sample, so look at every cell.
-            pooled = landscape.within(
-                lambda sites, t=threshold: unoccupied(sites, presences) & (reliability(sites) >= t),  # type: ignore[misc]
+            pooled = source.within(
+                lambda sites, t=threshold: (
+                    ~among(sites.ids, presences.ids) & (reliability(sites) >= t)
+                ),  # type: ignore[misc]
                 job.part(0, 0.1),
             )
             free, reliabilities = pooled.pool, reliability(pooled.pool)

@@ -7,6 +7,7 @@ from typing import Callable
 import numpy as np
 
 from ..absences.points import carried_kind
+from ..absences.region import Region
 from ..chance import SEED
 from ..job import Job
 from ..language import later, tr
@@ -49,7 +50,7 @@ def evaluate_map(
 ) -> dict[str, float]:
     """The scores of a one-layer stack."""
     landscape = Landscape.survey(stack, SEED(settings), job.part(0, 0.4))
-    study = Study(stack, locate(presences, stack, job.part(0.4, 0.5)), landscape, settings)
+    study = Study(Region(landscape), locate(presences, stack, job.part(0.4, 0.5)), settings)
     kind = "background" if absences is None else ABSENCE_KIND(settings) or carried_kind(absences)
     if kind == "pseudo":
         job.warn(

@@ -19,7 +19,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..language import tr
-from . import learners  # noqa: F401  (brings in every kind of fitted model)
+from . import training  # noqa: F401  (brings in every kind of fitted model)
 from .kinds.plain import Plain
 from .model import Model
 
@@ -140,7 +140,7 @@ class _Reader:
         values = {
             name: self._array(stored[name], kind.SHAPES[name], sizes)
             if name in kind.SHAPES
-            else self.read(stored[name], field_type, sizes)
+            else self.read(stored[name], field_type, kind.sizes_within(sizes))
             for name, field_type in _field_types(kind).items()
             # A field that a later release added keeps its default in older files.
             if name in stored

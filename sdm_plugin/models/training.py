@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,11 +14,13 @@ import numpy as np
 from .. import VERSION
 from ..chance import SEED
 from ..errors import FitError, InputError
+from ..evaluation.explanation import explain
 from ..evaluation.folds import VALIDATION, Folds, make_folds
 from ..evaluation.metrics import SCORE_NAMES
 from ..job import Job
 from ..language import later, tr
 from ..options import Option, Settings
+from ..predictors.reduction import Reduction
 from . import ensemble
 from .ensemble import ENSEMBLE, ENSEMBLE_SCORE, Candidate, Task
 from .learner import Learner
@@ -42,6 +44,12 @@ class Training:
     model: Model
     data: TrainingSet
     scores: list[Row]  # by model and fold, then each model's mean and sd
+
+    def explain(self, job: Job) -> None:
+        """Add importance and response curves to the model's record."""
+        rows = [self.data.predictors.index(predictor) for predictor in self.model.predictors]
+        sides = (self.data.presences.values[rows], self.data.background.values[rows])
+        self.model.record.update(explain(self.model, *sides, job))
 
     @property
     def summary(self) -> dict[str, float]:
@@ -91,7 +99,8 @@ def sklearn_install_step() -> str:
 
 def train(data: TrainingSet, settings: Settings, job: Job) -> Training:
     learners, seed = chosen_learners(settings), SEED(settings)
-    inputs = tuple(_training_values(data, index) for index in range(len(data.predictors)))
+    reduction = Reduction.choose(data, settings, job)
+    inputs = tuple(_training_values(data, index) for index in reduction.kept)
     if VALIDATION(settings) == "spatial" and not data.located:
         raise InputError(
             tr("Spatial validation needs coordinates. Set X_FIELD and Y_FIELD, or use kfold.")
@@ -101,7 +110,7 @@ def train(data: TrainingSet, settings: Settings, job: Job) -> Training:
         raise InputError(
             tr("A weighted mean or SCORE_CUTOFF needs held-out scores. Choose a VALIDATION.")
         )
-    final, *by_fold = _fit_all(data, learners, folds, settings, job)
+    final, *by_fold = _fit_all(data, reduction, learners, folds, settings, job)
     joined = len(learners) > 1
     rows = _member_scores(by_fold, final, {} if joined else settings)
     quality = _mean_scores(rows, settings)
@@ -121,13 +130,17 @@ def train(data: TrainingSet, settings: Settings, job: Job) -> Training:
         "presences": len(data.presences),
         "absences": len(data.absences[0]),
         "absence_kind": data.absence_kind,
+        "recipe": asdict(data.recipe) if data.recipe else None,
+        "replicates": len(data.absences),
         "background": len(data.background),
         "scores": scores,
         "coefficients": next((c.fit.coefficients for c in final if c.fit.coefficients), []),
     }
     method = ENSEMBLE(settings)
     threshold = ensemble.range_threshold(members, method, settings)
-    model = Model(inputs, tuple(c.member for c in members), method, threshold, record)
+    model = Model(
+        inputs, tuple(reduction.from_raw(c.member) for c in members), method, threshold, record
+    )
     training = Training(model, data, scores)
     _announce(training, folds, job)
     return training
@@ -146,11 +159,19 @@ def _training_values(data: TrainingSet, index: int) -> TrainingValues:
 
 
 def _fit_all(
-    data: TrainingSet, learners: list[Learner], folds: Folds, settings: Settings, job: Job
+    data: TrainingSet,
+    reduction: Reduction,
+    learners: list[Learner],
+    folds: Folds,
+    settings: Settings,
+    job: Job,
 ) -> list[list[Candidate]]:
     """The final candidates, then each fold's. A learner that fails leaves the rest standing."""
     seen = job.part(0, 0.05).map(lambda f: data.seen_by(f, job.within_worker()), folds.folds)
     rounds = [(data, []), *zip(list(seen), map(data.held_out_by, folds.folds))]
+    rounds = [
+        (reduction.training_set(part), list(map(reduction.sites, tests))) for part, tests in rounds
+    ]
     tasks = [
         Task(learner, replicate, fold, part, tests)
         for learner in learners

@@ -7,6 +7,7 @@ from typing import Callable
 
 import numpy as np
 
+from ..absences.draws import Recipe
 from ..errors import InputError
 from ..evaluation.folds import Fold
 from ..job import Job
@@ -28,6 +29,7 @@ class TrainingSet:
     crs: Crs
     # Draws a replicate's pseudo-absences again, knowing only the presences that it is given.
     redraw: Callable[[int, Sites, Job], Sites] | None = None
+    recipe: Recipe | None = None
 
     def classes(self, index: int) -> np.ndarray:
         """The classes that a predictor takes anywhere in the set; empty if it is continuous."""

@@ -133,12 +133,10 @@ class Grid:
         if knots is None:
             return np.full(len(cells), self._nominal_area)
         row, column = np.divmod(cells, self.width)
-        down, i = np.modf((row + 0.5) * (_AREA_KNOTS - 1) / self.height)
-        across, j = np.modf((column + 0.5) * (_AREA_KNOTS - 1) / self.width)
-        i, j = i.astype(int), j.astype(int)
-        upper = knots[i, j] * (1 - across) + knots[i, j + 1] * across
-        lower = knots[i + 1, j] * (1 - across) + knots[i + 1, j + 1] * across
-        return upper * (1 - down) + lower * down
+        spans = _AREA_KNOTS - 1
+        return bilinear(
+            knots, (row + 0.5) * spans / self.height, (column + 0.5) * spans / self.width
+        )
 
     def describe(self) -> str:
         return tr(
@@ -173,3 +171,12 @@ class Grid:
         if np.abs(areas / self._nominal_area - 1).max() < AREA_TOLERANCE:
             return None
         return areas.reshape(_AREA_KNOTS, _AREA_KNOTS)
+
+
+def bilinear(table: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Values between a table's entries, short of its last row and column."""
+    i, j = rows.astype(np.intp), columns.astype(np.intp)
+    down, across = rows - i, columns - j
+    upper = table[i, j] * (1 - across) + table[i, j + 1] * across
+    lower = table[i + 1, j] * (1 - across) + table[i + 1, j + 1] * across
+    return upper * (1 - down) + lower * down

@@ -23,6 +23,7 @@ from .tiles import map_tiles
 
 POOL_SIZE = 100_000
 Eligible = Callable[[Sites], np.ndarray]
+Weight = Callable[[np.ndarray], np.ndarray]  # of cell numbers, per unit area
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,14 @@ class Landscape:
     area_km2: float
     valid_by_layer: np.ndarray
     valid_in_any: int
+    replicate: int = 0
+    weight: Weight | None = None
 
     @classmethod
     def survey(cls, stack: Stack, seed: int, job: Job, size: int = POOL_SIZE) -> Landscape:
         """Pool the valid cells, and say what each layer's gaps cost."""
-        landscape = _scan(stack, seed, size, None, job)
+        stack.keep_tiles_if_small()
+        landscape = _scan(stack, seed, size, job)
         for layer, count in zip(stack.layers, landscape.valid_by_layer):
             if not count:
                 raise InputError(
@@ -71,7 +75,11 @@ class Landscape:
 
     def within(self, eligible: Eligible, job: Job, size: int = POOL_SIZE) -> Landscape:
         """Read the rasters again, and pool the eligible cells only."""
-        return _scan(self.stack, self.seed, size, eligible, job)
+        return _scan(self.stack, self.seed, size, job, eligible, self.replicate, self.weight)
+
+    def reshuffled(self, replicate: int, weight: Weight | None, job: Job) -> Landscape:
+        """Read the rasters again, with fresh tickets or with chances that follow `weight`."""
+        return _scan(self.stack, self.seed, POOL_SIZE, job, None, replicate, weight)
 
     def draw(self, count: int, eligible: Eligible, job: Job, enough: int | None = None) -> Sites:
         """`count` eligible cells, or all there are.
@@ -97,7 +105,15 @@ class Landscape:
         return sample, areas
 
 
-def _scan(stack: Stack, seed: int, size: int, eligible: Eligible | None, job: Job) -> Landscape:
+def _scan(
+    stack: Stack,
+    seed: int,
+    size: int,
+    job: Job,
+    eligible: Eligible | None = None,
+    replicate: int = 0,
+    weight: Weight | None = None,
+) -> Landscape:
     # Workers may see an outdated, higher cut-off; that costs time and changes no result.
     cutoff = np.inf
 
@@ -107,7 +123,13 @@ def _scan(stack: Stack, seed: int, size: int, eligible: Eligible | None, job: Jo
             chosen = eligible(stack.sites(cells, tile.values))
             cells, places = cells[chosen], places[chosen]
         areas = stack.grid.areas_km2(cells)
-        tickets = -np.log(lottery(cells, seed, "cells")) / areas
+        chances = areas
+        if weight:
+            chances = areas * weight(cells)
+            cells, places, areas, chances = (
+                own[chances > 0] for own in (cells, places, areas, chances)
+            )
+        tickets = -np.log(lottery(cells, seed, "cells", replicate)) / chances
         low = np.flatnonzero(tickets <= cutoff)
         valid = [np.logical_or.reduce(tile.valid_by_layer), *tile.valid_by_layer]
         totals = np.array([len(cells), areas.sum(), *map(np.count_nonzero, valid)])
@@ -141,4 +163,6 @@ def _scan(stack: Stack, seed: int, size: int, eligible: Eligible | None, job: Jo
         area_km2=float(totals[1]),
         valid_in_any=int(totals[2]),
         valid_by_layer=totals[3:].astype(np.int64),
+        replicate=replicate,
+        weight=weight,
     )

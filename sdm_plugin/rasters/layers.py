@@ -19,6 +19,7 @@ from .grid import Grid, Window
 
 # Beyond this, a value is some program's rounding of the float32 NoData mark.
 LARGEST_VALUE = 1e38
+CATEGORICAL_TAG = "SDM_CATEGORICAL"  # band metadata
 _ONE_BIOCLIM_VARIABLE = re.compile(r"(?:wc2\.\d_[^_]+_bio_|CHELSA_bio(?:10_)?)0?(\d+)(?:_|$)", re.I)
 _ALL_BIOCLIM_VARIABLES = re.compile(r"wc2\.\d_[^_]+_bioc?(?:_|$)", re.I)
 
@@ -45,6 +46,7 @@ class Layer:
     masked: bool
     scale: float
     offset: float
+    fits_float32: bool = True
 
     def read(self, dataset: gdal.Dataset, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """The stored numbers in a window of the file, and where they are valid."""
@@ -127,7 +129,7 @@ def bands_of(file: RasterFile) -> list[Layer]:
         return [
             Layer(
                 name=predictor_name(file.path, number, len(bands), band.GetDescription()),
-                categorical=file.categorical,
+                categorical=file.categorical or band.GetMetadataItem(CATEGORICAL_TAG) == "YES",
                 file=file,
                 band=number,
                 grid=grid,
@@ -136,6 +138,8 @@ def bands_of(file: RasterFile) -> list[Layer]:
                 masked=bool(band.GetMaskFlags() & gdal.GMF_PER_DATASET),
                 scale=band.GetScale() or 1.0,
                 offset=band.GetOffset() or 0.0,
+                fits_float32=band.DataType == gdal.GDT_Float32
+                or gdal.GetDataTypeSize(band.DataType) <= 16,
             )
             for number, band in enumerate(bands, 1)
             if band.GetColorInterpretation() != gdal.GCI_AlphaBand

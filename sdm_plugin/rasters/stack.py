@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ MOST_PREDICTORS = 200
 MOST_CELLS = 20_000_000_000  # twenty times the globe at 30 arc-seconds
 TILE_SIDE = 256
 TILE_VALUES = 2**21  # cells × layers held by one thread
+_KEPT_VALUES = 2**25  # the largest stack whose tiles stay in memory between passes
+_STRIP_VALUES = 2**23  # decompressed at once from a file that is stored in whole rows
 
 
 @dataclass
@@ -74,7 +77,9 @@ class Stack:
         self.predictors = tuple(Predictor(layer.name, layer.categorical) for layer in layers)
         self.tile_shape = _tile_shape(layers, grid)
         self._offsets = [grid.offset_in(layer.grid) for layer in layers]
+        self._last_of_file = {layer.file.path: index for index, layer in enumerate(layers)}
         self._idle_datasets: list[dict[str, gdal.Dataset]] = []
+        self._kept: dict[Window, Tile | None] = {}
 
     @classmethod
     def align(cls, layers: Sequence[Layer], job: Job, area: StudyArea | None = None) -> Stack:
@@ -117,8 +122,9 @@ class Stack:
         return Stack(with_known_crs([layer, *self.layers], job)[:1], self.grid)
 
     def close(self) -> None:
-        """Release the files, which Windows locks while they are open."""
+        """Release the tiles, and the files, which Windows locks while they are open."""
         self._idle_datasets.clear()
+        self._kept.clear()
 
     def __enter__(self) -> Stack:
         return self
@@ -126,46 +132,68 @@ class Stack:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def keep_tiles_if_small(self) -> None:
+        """For work that makes several passes. A country cut from global strips is slow to read."""
+        if not self._kept and self.grid.size * len(self.layers) <= _KEPT_VALUES:
+            self._kept = dict.fromkeys(self.windows())
+
     def windows(self) -> list[Window]:
         width, height = self.tile_shape
-        grid = self.grid
         return [
-            Window(column, row, min(width, grid.width - column), min(height, grid.height - row))
-            for row in range(0, grid.height, height)
-            for column in range(0, grid.width, width)
+            self._window_at(column, row)
+            for row in range(0, self.grid.height, height)
+            for column in range(0, self.grid.width, width)
         ]
 
+    def _window_at(self, column: int, row: int) -> Window:
+        (width, height), grid = self.tile_shape, self.grid
+        left, top = column - column % width, row - row % height
+        return Window(left, top, min(width, grid.width - left), min(height, grid.height - top))
+
     def read(self, window: Window) -> Tile:
+        tile = self._kept.get(window) or self._read(window)
+        if window in self._kept:
+            self._kept[window] = tile
+        return tile
+
+    def _read(self, window: Window) -> Tile:
         inside = self.area.covers(self.grid.crop(window)) if self.area else None
         if inside is not None and not inside.any():
             nothing = [inside] * len(self.layers)
             return Tile(self.grid, window, inside, nothing, nothing, self.layers)
         stored, valid = [], []
         with self._datasets() as datasets:
-            for layer, offset in zip(self.layers, self._offsets):
+            for index, (layer, offset) in enumerate(zip(self.layers, self._offsets)):
                 path = layer.file.path
                 with gdal_calls(unreadable(path)):
                     if path not in datasets:
                         datasets[path] = open_dataset(path)
                     numbers, known = self._read_layer(layer, datasets[path], window, offset)
+                    # Otherwise GDAL's block cache grows with the raster.
+                    if index == self._last_of_file[path]:
+                        datasets[path].FlushCache()
                 stored.append(numbers)
                 valid.append(known if inside is None else known & inside)
         return Tile(self.grid, window, np.logical_and.reduce(valid), stored, valid, self.layers)
 
     def sample(self, cells: np.ndarray, job: Job) -> np.ndarray:
-        """Values at cells, NaN where a layer has none. Only the windows needed are read."""
+        """Values at cells; NaN where a layer has none, or for -1. Reads only the windows needed."""
         values = np.full((len(self.layers), len(cells)), np.nan)
-        if not len(cells):
+        inside = np.flatnonzero(cells >= 0)
+        if not len(inside):
             return values
         row, column = np.divmod(cells, self.grid.width)
         tile_of = row // self.tile_shape[1] * self.grid.width + column // self.tile_shape[0]
-        order = np.argsort(tile_of, kind="stable")
+        order = inside[np.argsort(tile_of[inside], kind="stable")]
         groups = np.split(order, np.flatnonzero(np.diff(tile_of[order])) + 1)
 
         def read_group(group: np.ndarray) -> np.ndarray:
             left, top = int(column[group].min()), int(row[group].min())
-            across, down = column[group] - left, row[group] - top
-            tile = self.read(Window(left, top, int(across.max()) + 1, int(down.max()) + 1))
+            right, bottom = int(column[group].max()) + 1, int(row[group].max()) + 1
+            tile = self._kept.get(self._window_at(left, top)) or self._read(
+                Window(left, top, right - left, bottom - top)
+            )
+            across, down = column[group] - tile.window.column, row[group] - tile.window.row
             places = down * tile.window.width + across
             known = [valid.take(places) for valid in tile.valid_by_layer]
             return np.where(known, tile.values_at(places), np.nan)
@@ -197,9 +225,6 @@ class Stack:
         except IndexError:
             datasets = {}
         yield datasets
-        # Otherwise GDAL's block cache grows with the raster.
-        for dataset in datasets.values():
-            dataset.FlushCache()
         self._idle_datasets.append(datasets)
 
 
@@ -208,6 +233,11 @@ def _tile_shape(layers: Sequence[Layer], grid: Grid) -> tuple[int, int]:
     cells = max(TILE_SIDE**2, min(TILE_VALUES // len(layers), 4 * TILE_SIDE**2))
     in_strips = [layer.block[0] >= layer.grid.width for layer in layers]
     if all(in_strips) and grid.width <= cells:
-        return grid.width, cells // grid.width
+        row_values: Counter[str] = Counter()
+        for layer in layers:
+            row_values[layer.file.path] += layer.grid.width
+        return grid.width, max(
+            1, min(cells // grid.width, _STRIP_VALUES // max(row_values.values()))
+        )
     height = 2 * TILE_SIDE if cells == 4 * TILE_SIDE**2 and not any(in_strips) else TILE_SIDE
     return cells // height // TILE_SIDE * TILE_SIDE, height

@@ -19,18 +19,24 @@ from .grid import ALIGNMENT_TOLERANCE, Grid, Window
 class StudyArea:
     polygons: tuple[bytes, ...]  # WKB
     crs: Crs
+    name: str = "STUDY_AREA"
+    within: StudyArea | None = None  # another area that a cell must also be in
 
     def on(self, grid: Grid) -> tuple[StudyArea, Grid]:
         """The polygons in the grid's CRS, and the part of the grid that they span."""
         area, window = self.over(grid, "STUDY_AREA")
         if window is None:
             raise InputError(
-                tr("STUDY_AREA has no polygon over the rasters. Check its CRS and its selection.")
+                tr(
+                    "{key} has no polygon over the rasters. Check its CRS and its selection.",
+                    key=self.name,
+                )
             )
         return area, grid.crop(window)
 
     def over(self, grid: Grid, key: str) -> tuple[StudyArea, Window | None]:
         """As `on`, with no window where the polygons miss the grid. `key` names them in errors."""
+        within, grid = self.within.on(grid) if self.within else (None, grid)
         polygons, x, y = [], [], []
         with gdal_calls(tr("Cannot place {key} on the rasters. Check the CRS of both.", key=key)):
             source, target = self.crs.reference(), grid.crs.reference()
@@ -44,15 +50,17 @@ class StudyArea:
                     if polygon.TransformTo(target):
                         must(None)
                 west, east, south, north = polygon.GetEnvelope()
+                if west < 0 and _runs_to_360(grid):
+                    west, east = (west + 360, east + 360) if east < 0 else (0, 360)
                 x += [west, east]
                 y += [south, north]
                 polygons.append(bytes(polygon.ExportToWkb()))
         window = grid.window_over(*grid.position(np.array(x), np.array(y)), -ALIGNMENT_TOLERANCE)
-        return StudyArea(tuple(polygons), grid.crs), window
+        return StudyArea(tuple(polygons), grid.crs, self.name, within), window
 
     def covers(self, grid: Grid) -> np.ndarray:
         """Which cells of `grid`, in the polygons' CRS, are inside."""
-        with gdal_calls(tr("Cannot rasterise STUDY_AREA. Repair its geometries.")):
+        with gdal_calls(tr("Cannot rasterise {key}. Repair its geometries.", key=self.name)):
             # GDAL 3.11 merged the vector "Memory" driver into "MEM".
             driver = "MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory"
             store = gdal.GetDriverByName(driver).Create("", 0, 0, 0, gdal.GDT_Unknown)
@@ -63,5 +71,13 @@ class StudyArea:
                 layer.CreateFeature(feature)
             mask = in_memory(grid, gdal.GDT_Byte)
             gdal.RasterizeLayer(mask, [1], layer, burn_values=[1])
+            if _runs_to_360(grid):
+                mask.SetGeoTransform((grid.transform[0] - 360, *grid.transform[1:]))
+                gdal.RasterizeLayer(mask, [1], layer, burn_values=[1])
             must_have_succeeded()
-            return mask.ReadAsArray() > 0
+            inside = mask.ReadAsArray() > 0
+        return inside & self.within.covers(grid) if self.within else inside
+
+
+def _runs_to_360(grid: Grid) -> bool:
+    return grid.crs.in_degrees and grid.bounds.east > 180.001

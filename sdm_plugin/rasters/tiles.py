@@ -14,11 +14,12 @@ from ..job import Job
 from ..language import tr
 from .gdal_calls import gdal_calls, must, must_have_succeeded
 from .grid import Window
+from .layers import CATEGORICAL_TAG
 from .stack import TILE_SIDE, Stack, Tile
 
 Summary = TypeVar("Summary")
 PREVIEW_SIDE = 1000
-NODATA = {"float32": -9999, "uint8": 255, "int16": -9999}
+NODATA = {"float32": -9999, "float64": -9999, "uint8": 255, "int16": -9999}
 
 
 @dataclass
@@ -31,6 +32,7 @@ class RasterOutput:
     description: str | Sequence[str]
     path: Path | None = None
     dtype: str = "float32"
+    categorical: Sequence[str] = ()  # the descriptions of bands that hold classes
 
     @property
     def bands(self) -> Sequence[str]:
@@ -111,6 +113,8 @@ class _Writer:
             for number, description in enumerate(output.bands, 1):
                 self.dataset.GetRasterBand(number).SetNoDataValue(self.nodata)
                 self.dataset.GetRasterBand(number).SetDescription(description)
+                if description in output.categorical:
+                    self.dataset.GetRasterBand(number).SetMetadataItem(CATEGORICAL_TAG, "YES")
 
     def write(self, window: Window, block: np.ndarray) -> None:
         step = self.step

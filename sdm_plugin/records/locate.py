@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..job import Job
 from ..language import tr
+from ..rasters.crs import WGS84
 from ..rasters.grid import Grid
 from ..rasters.stack import Stack
 from ..sites import Sites
@@ -81,3 +82,23 @@ def refuse_swapped(records: Records, usable: int, stack: Stack, job: Job) -> Non
                 swapped=if_swapped,
             )
         )
+
+
+def longitudes_and_latitudes(
+    records: Records, stack: Stack | None, job: Job
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of the records that have a real place, and that lie on the rasters if there are any."""
+    crs = records.crs or (stack.grid.crs if stack else records.crs)
+    if not crs:
+        raise InputError(
+            tr("{table} has x and y but no CRS. Give PREDICTORS to supply it.", table=records.name)
+        )
+    if stack:
+        records = records[np.isin(cells_of(records, stack.grid), locate(records, stack, job).ids)]
+    lon, lat = crs.to(WGS84, records.x, records.y)
+    real = (np.abs(lon) <= 360) & (np.abs(lat) <= 90)
+    if not real.any():
+        raise InputError(
+            tr("{table} has no usable coordinates. Check its CRS.", table=records.name)
+        )
+    return lon[real], lat[real]

@@ -98,6 +98,18 @@ class Records:
             )
         return records[~records.absent]
 
+    def surveyed(self, choices: Choices, job: Job) -> Records:
+        records = self.absences(choices, job)
+        if not records.absent.any():
+            raise InputError(
+                tr(
+                    "USE_SURVEYED is set, but {table} marks no record of the species as absent. "
+                    "Name the column in STATUS_FIELD.",
+                    table=self.name,
+                )
+            )
+        return records
+
     def absences(self, choices: Choices, job: Job) -> Records:
         """The rows marked absent; or, in a table that marks none, every row."""
         if not self.absent.any():

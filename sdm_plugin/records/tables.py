@@ -73,6 +73,7 @@ class Table:
     rows: Callable[[], Iterable[Row]]
     european: bool = False
     geometry_crs: Crs | None = None  # None for a bare table
+    types: Sequence[type] = ()  # of a layer's columns; a file's are all text
     layer: Any = None  # the host's own object, from which it can copy column types and shapes
 
     def column(self, name: str) -> int:
@@ -115,15 +116,19 @@ class Table:
                     for row in chunk
                 ]
             count += len(chunk)
-            if count > MOST_ROWS:
-                raise InputError(
-                    tr(
-                        "{table} has more than {most:,} rows. Split it by species or region.",
-                        table=self.name,
-                        most=MOST_ROWS,
-                    )
-                )
+            refuse_too_many_rows(count, self.name)
         return [np.concatenate(parts) for parts in floats], [np.array(t, object) for t in texts]
+
+
+def refuse_too_many_rows(count: float, table: str) -> None:
+    if count > MOST_ROWS:
+        raise InputError(
+            tr(
+                "{table} has more than {most:,} rows. Split it by species or region.",
+                table=table,
+                most=MOST_ROWS,
+            )
+        )
 
 
 def is_table_file(path: Path) -> bool:
@@ -215,9 +220,18 @@ def _member(archive: zipfile.ZipFile, path: Path) -> str:
     )
 
 
+def _unpacked_bytes(path: Path) -> int:
+    if path.suffix.lower() != ".zip":
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return archive.getinfo(_member(archive, path)).file_size
+
+
 def _top_rows(path: Path, delimiter: str) -> list[Row]:
     with _text(path) as text:
         lines = [text.readline(100_000) for _ in range(HEADER_WITHIN)]
+    # Far too large a file is refused from its size, without the wait for its ten millionth row.
+    refuse_too_many_rows(_unpacked_bytes(path) / (4 * max(map(len, lines)) + 1), path.name)
     if "\0" in lines[0]:
         raise InputError(tr("{path} is not UTF-8 text. Save it as CSV UTF-8.", path=path))
     return [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]

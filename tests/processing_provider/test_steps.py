@@ -2,18 +2,12 @@
 
 import numpy as np
 import pytest
-from helpers import column, read_csv, read_raster, stack_of, write_csv, write_raster
+from helpers import column, read_csv, read_raster, values_at, write_csv, write_raster
 from runner import Refused
 from sdm_workbench.sdm_plugin.absences import draws
-from sdm_workbench.sdm_plugin.job import Job
 from sdm_workbench.sdm_plugin.models.model_file import load_model
 
 QUICK = {"MODELS": "GLM", "COUNT": 1500, "REPEATS": 2}
-
-
-def values_at(raster, rows, x="x", y="y"):
-    stack = stack_of(raster)
-    return stack.sample(stack.grid.cells_at(column(rows, x), column(rows, y)), Job())[0]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,11 @@ class Plain:
     def __init_subclass__(cls) -> None:
         Plain.BY_NAME[cls.__name__] = cls
 
+    @classmethod
+    def sizes_within(cls, sizes: dict[str, int]) -> dict[str, int]:
+        """The dimensions that the objects inside this one must agree with."""
+        return sizes
+
     def consistent(self, sizes: dict[str, int]) -> bool:
         """Whatever else must hold, such as the range of indices."""
         return True

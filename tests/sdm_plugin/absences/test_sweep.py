@@ -11,7 +11,8 @@ def gradient(tmp_path, job, side=100, pool=100_000):
     values = np.linspace(0, 1, side**2).reshape(side, side)
     stack = stack_of(write_raster(tmp_path / "a.tif", values, (0, 0), 100, 3035))
     cells = np.unique(np.linspace(0, side**2 // 10, 60).astype(int))
-    return Landscape.survey(stack, 1, job, pool), stack.sites(cells, stack.sample(cells, job))
+    landscape = Landscape.survey(stack, 1, job, pool)
+    return landscape, landscape, stack.sites(cells, stack.sample(cells, job))
 
 
 def test_the_best_mean_wins_and_pei_is_as_the_geometry_says(tmp_path, job):

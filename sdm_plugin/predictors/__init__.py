@@ -1,0 +1,1 @@
+"""Choosing among correlated predictors, and replacing them by principal components."""
