@@ -45,12 +45,13 @@ def gbif_download(rows: int = 1_000_000) -> Path:
         for row, ((x, y), year, metres) in enumerate(
             zip(places.tolist(), rng.integers(1960, 2025, rows), rng.lognormal(5, 2, rows))
         ):
+            uncertainty = f"{metres:.0f}" if row % 3 else ""
             file.write(
-                f"{4_000_000_000 + row}\t{key}\turn:obs:{row}\t{taxon}\tTurdus merula Linnaeus, 1758\t"
-                f'Turdus merula\t\tDE\tPark "{row % 9999}\tHessen\tPRESENT\t1\t{key}\t{y:.5f}\t{x:.5f}\t'
-                f"{f'{metres:.0f}' if row % 3 else ''}\t\t\t\t\t\t{year}-05-04\t4\t5\t{year}\t2490719\t"
-                f"2490719\tHUMAN_OBSERVATION\tA\tB\t{row}\t\t\t\tCC0_1_0\t\tobs{row % 50000}\t\t\t"
-                "2024-03-01T10:00:00Z\t\tCOORDINATE_ROUNDED\n"
+                f"{4_000_000_000 + row}\t{key}\turn:obs:{row}\t{taxon}\t"
+                f'Turdus merula Linnaeus, 1758\tTurdus merula\t\tDE\tPark "{row % 9999}\t'
+                f"Hessen\tPRESENT\t1\t{key}\t{y:.5f}\t{x:.5f}\t{uncertainty}\t\t\t\t\t\t"
+                f"{year}-05-04\t4\t5\t{year}\t2490719\t2490719\tHUMAN_OBSERVATION\tA\tB\t{row}\t"
+                f"\t\t\tCC0_1_0\t\tobs{row % 50000}\t\t\t2024-03-01\t\tCOORDINATE_ROUNDED\n"
             )
     return path
 

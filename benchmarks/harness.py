@@ -29,6 +29,13 @@ R_PACKAGES = "biomod2 r.utils maxnet earth mda gbm randomforest xgboost mgcv gam
 R_PACKAGES += " rjava virtualspecies"
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
+_STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(status)
+"""
 
 
 class Cost(NamedTuple):
@@ -50,15 +57,16 @@ def standard_rasters(cell: float = 0.05) -> list[Path]:
 
 def measure(command: Sequence[Any], environment: Mapping[str, str] | None = None) -> Cost:
     """The wall time and peak memory of a command that must succeed."""
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        if status:
-            log.seek(0)
-            sys.exit(log.read()[-3000:])
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    # A child inherits its parent's peak, so a small process in between does the measuring.
+    finished = subprocess.run(
+        [sys.executable, "-c", _STOPWATCH, *map(str, command)],
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    if finished.returncode:
+        sys.exit(finished.stderr[-3000:])
+    return Cost(*map(float, finished.stdout.split()))
 
 
 def seconds_of(function: Callable[[], object]) -> float:

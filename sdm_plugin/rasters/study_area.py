@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -24,7 +24,8 @@ class StudyArea:
 
     def on(self, grid: Grid) -> tuple[StudyArea, Grid]:
         """The polygons in the grid's CRS, and the part of the grid that they span."""
-        area, window = self.over(grid, "STUDY_AREA")
+        within, grid = self.within.on(grid) if self.within else (None, grid)
+        area, window = self.over(grid, self.name)
         if window is None:
             raise InputError(
                 tr(
@@ -32,11 +33,10 @@ class StudyArea:
                     key=self.name,
                 )
             )
-        return area, grid.crop(window)
+        return replace(area, within=within), grid.crop(window)
 
     def over(self, grid: Grid, key: str) -> tuple[StudyArea, Window | None]:
         """As `on`, with no window where the polygons miss the grid. `key` names them in errors."""
-        within, grid = self.within.on(grid) if self.within else (None, grid)
         polygons, x, y = [], [], []
         with gdal_calls(tr("Cannot place {key} on the rasters. Check the CRS of both.", key=key)):
             source, target = self.crs.reference(), grid.crs.reference()
@@ -56,7 +56,7 @@ class StudyArea:
                 y += [south, north]
                 polygons.append(bytes(polygon.ExportToWkb()))
         window = grid.window_over(*grid.position(np.array(x), np.array(y)), -ALIGNMENT_TOLERANCE)
-        return StudyArea(tuple(polygons), grid.crs, self.name, within), window
+        return StudyArea(tuple(polygons), grid.crs, key), window
 
     def covers(self, grid: Grid) -> np.ndarray:
         """Which cells of `grid`, in the polygons' CRS, are inside."""

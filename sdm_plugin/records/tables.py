@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Callable
 
@@ -29,7 +29,7 @@ from .numbers import parse_numbers
 MOST_ROWS = 10_000_000
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
 HEADER_WITHIN = 50  # rows from the top
-_CHUNK = 2_000  # small enough to stay in the processor's cache
+_CHUNK = 400  # small enough to stay in the processor's cache
 Row = Sequence[Any]
 Recognise = Callable[[Sequence[str]], bool]
 
@@ -62,6 +62,14 @@ def distinct_names(header: Sequence[str]) -> list[str]:
 def with_columns(names: Sequence[str]) -> Recognise:
     wanted = set(map(plain, names))
     return lambda header: wanted <= set(map(plain, header))
+
+
+class _Labels(dict):
+    """Cells as tidy text, stored once, since a million rows repeat a few labels."""
+
+    def __missing__(self, cell: object) -> str:
+        self[cell] = text = "" if cell is None else str(cell).strip()
+        return text
 
 
 @dataclass
@@ -102,19 +110,16 @@ class Table:
         """Some columns as floats and others as text, in one pass."""
         floats = [[np.empty(0)] for _ in numbers]
         texts: list[list[str]] = [[] for _ in labels]
+        known = [_Labels() for _ in labels]
         rows, count = iter(self.rows()), 0
         while chunk := list(islice(rows, _CHUNK)):
             job.check()
             for parts, index in zip(floats, numbers):
                 place = f"{self.name}, {self.header[index]}"
-                cells = [row[index] for row in chunk]
+                cells = list(map(itemgetter(index), chunk))
                 parts.append(parse_numbers(cells, place, count + 1, self.european))
-            for kept, index in zip(texts, labels):
-                # Interned, since a million rows repeat a few labels.
-                kept += [
-                    "" if row[index] is None else sys.intern(str(row[index]).strip())
-                    for row in chunk
-                ]
+            for kept, index, tidy in zip(texts, labels, known):
+                kept += map(tidy.__getitem__, map(itemgetter(index), chunk))
             count += len(chunk)
             refuse_too_many_rows(count, self.name)
         return [np.concatenate(parts) for parts in floats], [np.array(t, object) for t in texts]
