@@ -41,9 +41,12 @@ class Spread(NamedTuple):
     sd: float
 
     @classmethod
+    def of(cls, values: np.ndarray) -> Spread:
+        return cls(*map(float, (values.min(), values.max(), values.mean(), values.std())))
+
+    @classmethod
     def in_training(cls, known: TrainingValues) -> Spread:
-        both = np.r_[known.presences, known.background]
-        return cls(*map(float, (both.min(), both.max(), both.mean(), both.std())))
+        return cls.of(np.r_[known.presences, known.background])
 
     def within(self, limits: tuple[float, float]) -> bool:
         return limits[0] <= self.low and self.high <= limits[1]
@@ -143,7 +146,8 @@ def _near(ratio: float, expected: float, tolerance: float = SPREAD_TOLERANCE) ->
 def _rescaled(name: str, pair: Pair) -> bool:
     """Whether one known factor explains both the spread and the mean."""
     narrow, wide = _narrow_first(pair)
-    warming = MOST_WARMING if bioclim_number(name) in CELSIUS_LIMITS else 0
+    limits = CELSIUS_LIMITS.get(bioclim_number(name) or 0)
+    warming = MOST_WARMING if limits and not wide.within(limits) else 0
     return any(
         _near(_ratio(pair), factor)
         and abs(narrow.mean - wide.mean / factor) <= max(narrow.sd, abs(narrow.mean) / 2, warming)
@@ -163,6 +167,7 @@ def _other_temperature_scale(name: str, pair: Pair) -> bool:
         return False
     return any(
         celsius.within(CELSIUS)
+        and not other.within(CELSIUS)
         and _near(other.sd / celsius.sd, scale, 1.2 if offset == 32 else 2)
         and abs((other.mean - offset) / scale - celsius.mean) < MOST_WARMING
         and other.mean - celsius.mean > MOST_WARMING

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..language import later
 
 # Okabe and Ito (2008).
@@ -39,6 +41,7 @@ PALETTES = {
         ("#dddddd", "#009e73"),
         labels=(later("Unsuitable"), later("Suitable")),
     ),
+    "agreement": Palette(later("Share of scenarios"), ("#e8e8e8", *_BLUES[1:])),
     "mess": Palette(later("MESS"), _RED_TO_BLUE, -50, 50),
     "change": Palette(
         later("Range change"),
@@ -47,6 +50,13 @@ PALETTES = {
         labels=(later("Lost"), later("Kept"), later("Never suitable"), later("Gained")),
     ),
 }
+
+
+def climate_palette(preview: np.ndarray) -> Palette:
+    """Stretched over the values of a preview."""
+    known = preview[~np.isnan(preview)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0, 1)
+    return Palette("", _VIRIDIS, low, high if high > low else low + 1)
 
 
 def named_classes(names: Sequence[str]) -> Palette:

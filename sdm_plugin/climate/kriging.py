@@ -1,0 +1,148 @@
+"""Ordinary kriging of many fields from one set of sites.
+
+In its dual form, a kriged surface is a constant plus a weighted sum of covariances with the sites,
+so one solve serves every cell. Variogram ranges come from a fixed ladder, so that fields on the
+same rung also share those covariances.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..job import Job
+from ..language import later
+from ..options import Option
+from ..rasters.crs import Crs
+from ..rasters.stack import Tile
+
+VARIOGRAM = Option(
+    "VARIOGRAM", later("Variogram model"), "exponential", choices=("exponential", "spherical")
+)
+MOST_SITES = 3_000  # the solve takes the cube of this, and each cell a distance to every site
+FEWEST_SITES = 4
+SAME_PLACE_KM = 0.001
+LAGS = 15
+_LADDER = 2.0 ** np.arange(-6, 2.1, 0.5)  # in diameters of the network
+_DISTANCES_AT_ONCE = 2**18
+
+
+class Variogram(NamedTuple):
+    model: str
+    nugget: float
+    partial_sill: float
+    range_km: float  # for the exponential model, where 95% of the partial sill is reached
+
+
+def places_km(crs: Crs, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Positions whose straight distances are km: through the globe, for degrees."""
+    return crs.on_globe(x, y) if crs.in_degrees else np.column_stack([x, y]) * crs.km_per_unit
+
+
+def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    from scipy.spatial.distance import cdist
+
+    return cdist(first, second)
+
+
+def correlation(model: str, distances: np.ndarray, range_km: float | np.ndarray) -> np.ndarray:
+    if model == "spherical":
+        scaled = np.minimum(distances / range_km, 1)
+        return 1 - scaled * (1.5 - 0.5 * scaled * scaled)
+    scaled = distances * (-3 / range_km)
+    return np.exp(scaled, out=scaled)
+
+
+def fit_variogram(
+    model: str, distances: np.ndarray, values: np.ndarray, ranges: np.ndarray
+) -> Variogram:
+    """Least squares on the binned semivariances, weighted by pairs over squared distance."""
+    from scipy.optimize import nnls
+
+    upper = np.triu(np.full(distances.shape, True), 1)
+    apart, halves = distances[upper], np.subtract.outer(values, values)[upper] ** 2 / 2
+    # Pairs beyond half the network's width join only its rims; a small network needs them too.
+    reach = apart.max() / (2 if len(values) >= 20 else 1)
+    near = apart <= max(reach, np.median(apart))
+    apart, halves = apart[near], halves[near]
+    lag = np.minimum(apart / apart.max() * LAGS, LAGS - 1).astype(int)
+    pairs = np.bincount(lag)
+    used = pairs > 0
+    spans, semivariances = (np.bincount(lag, own)[used] / pairs[used] for own in (apart, halves))
+    # Without the floor, one pair of near neighbours would outweigh all the rest.
+    root = np.sqrt(pairs[used]) / np.maximum(spans, apart.max() / LAGS / 2)
+    scale = semivariances.max() or 1
+    fits = []
+    for range_km in ranges:
+        design = np.column_stack([root, root * (1 - correlation(model, spans, range_km))])
+        parts, misfit = nnls(design, root * semivariances / scale)
+        fits.append((misfit, Variogram(model, *map(float, (*parts * scale, range_km)))))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+@dataclass(frozen=True)
+class Surfaces:
+    """Each field's surfaces: of its values, and of anything kriged with the same weights."""
+
+    sites: np.ndarray
+    variograms: list[Variogram]
+    weights: np.ndarray  # (fields, surfaces, sites), 0 at a field's gaps
+    constants: np.ndarray  # (fields, surfaces)
+    nuggets: np.ndarray  # by field, as a ratio to the partial sill
+    errors: np.ndarray  # like weights: the value less its leave-one-out estimate; NaN at gaps
+
+    @classmethod
+    def fit(cls, sites: np.ndarray, values: np.ndarray, model: str, job: Job) -> Surfaces:
+        """`values` is (fields, surfaces, sites). A field's first surface sets its variogram."""
+        distances = distances_km(sites, sites)
+        ranges = distances.max() * _LADDER
+        weights, errors = np.zeros(values.shape), np.full(values.shape, np.nan)
+        constants, nuggets, variograms = np.zeros(values.shape[:2]), np.zeros(len(values)), []
+        for field, own in enumerate(values):
+            has = np.flatnonzero(~np.isnan(own[0]))
+            between = distances[np.ix_(has, has)]
+            variogram = fit_variogram(model, between, own[0, has], ranges)
+            variograms.append(variogram)
+            # Bounded, so that neither a pure nugget nor none at all makes the system singular.
+            sill = max(variogram.partial_sill, 1e-6 * variogram.nugget) or 1
+            nuggets[field] = max(variogram.nugget / sill, 1e-9)
+            system = np.ones((len(has) + 1, len(has) + 1))
+            system[:-1, :-1] = correlation(model, between, variogram.range_km)
+            system[np.diag_indices(len(has))] += nuggets[field]
+            system[-1, -1] = 0
+            inverse = np.linalg.inv(system)
+            solved = own[:, has] @ inverse[:-1]
+            weights[field][:, has], constants[field] = solved[:, :-1], solved[:, -1]
+            # Dubrule (1983): leaving a site out needs no second solve.
+            errors[field][:, has] = solved[:, :-1] / inverse.diagonal()[:-1]
+            job.advance((field + 1) / len(values))
+        return cls(sites, variograms, weights, constants, nuggets, errors)
+
+    def at(self, distances: np.ndarray) -> np.ndarray:
+        """(fields, surfaces, places), from the (sites, places) distances."""
+        result = np.empty((*self.constants.shape, distances.shape[1]))
+        ranges = np.array([variogram.range_km for variogram in self.variograms])
+        for range_km in np.unique(ranges):
+            weights = self.weights[ranges == range_km]
+            alike = correlation(self.variograms[0].model, distances, range_km)
+            sums = weights.reshape(-1, len(self.sites)) @ alike
+            result[ranges == range_km] = sums.reshape(*weights.shape[:2], -1)
+        result += self.constants[:, :, None]
+        if distances.min() < SAME_PLACE_KM / 2:
+            # Kriging honours a site's own value, nugget included.
+            result += self.nuggets[:, None, None] * self.weights @ (distances < SAME_PLACE_KM / 2)
+        return result
+
+
+def patches(tile: Tile, sites: np.ndarray, job: Job) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Compact groups of a tile's cells: their indices, and their (sites, cells) distances."""
+    size = min(4096, max(256, _DISTANCES_AT_ONCE // len(sites)))
+    places = places_km(tile.grid.crs, *tile.grid.centres(tile.cells))
+    order = np.argsort(tile.places % tile.window.width // int(size**0.5), kind="stable")
+    for start in range(0, len(order), size):
+        job.check()
+        patch = order[start : start + size]
+        yield patch, distances_km(sites, places[patch])
