@@ -50,7 +50,7 @@ class Destinations:
         outputs: Outputs,
     ) -> None:
         self._algorithm, self._parameters, self._context = algorithm, parameters, context
-        self._job = job
+        self._job, self._outputs = job, outputs
         self._staged: dict[str, Path] = {}
         self.results: dict[str, Any] = {}
         self._wanted: set[str] = set()
@@ -66,7 +66,8 @@ class Destinations:
             if definition.type() == "sink" and (in_memory or _PROVIDER_PREFIX.match(str(given))):
                 continue
             self.results[key] = self._file_name(key, definition.type())
-            self._staged[key] = outputs.stage(self.results[key])
+            if definition.type() != "folderDestination":
+                self._staged[key] = outputs.stage(self.results[key])
 
     def wants(self, *keys: str) -> bool:
         return bool(self._wanted.intersection(keys))
@@ -74,6 +75,10 @@ class Destinations:
     def path(self, key: str) -> Path | None:
         """Where to write a file now; None if it was not asked for."""
         return self._staged.get(key)
+
+    def path_in(self, key: str, name: str) -> Path:
+        """Where to write, now, a file of an output folder."""
+        return self._outputs.stage(Path(self.results[key]) / name)
 
     def numbers(self, values: Mapping[str, float]) -> None:
         """Built-in floats, which is all that qgis_process can print; None where undefined."""

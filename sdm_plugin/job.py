@@ -41,11 +41,18 @@ class Job:
         self._on_message = on_message
         self._cancelled = cancelled
         self._span = (0.0, 1.0)
+        self._prefix = ""
 
     def part(self, start: float, end: float) -> Job:
         """The same job, with its progress confined to a stretch of this one's."""
         part = copy.copy(self)
         part._span = (self._overall(start), self._overall(end))
+        return part
+
+    def about(self, subject: str) -> Job:
+        """The same job, with each message opening on what it concerns."""
+        part = copy.copy(self)
+        part._prefix = f"{subject}: "
         return part
 
     def within_worker(self) -> Job:
@@ -61,10 +68,10 @@ class Job:
         self._on_progress(self._overall(fraction))
 
     def note(self, text: str) -> None:
-        self._say(Message(text, warning=False))
+        self._say(Message(self._prefix + text, warning=False))
 
     def warn(self, text: str) -> None:
-        self._say(Message(text, warning=True))
+        self._say(Message(self._prefix + text, warning=True))
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """Yield the results in order, with few enough under way to keep memory bounded."""

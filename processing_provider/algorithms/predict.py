@@ -1,16 +1,12 @@
 from __future__ import annotations
 
 from ...sdm_plugin.language import later, tr
-from ...sdm_plugin.models.ensemble import RANGE_THRESHOLD
-from ...sdm_plugin.models.prediction import CLAMP
 from ...sdm_plugin.projection.matching import MAPPING, match_predictors, matched_layers
-from ...sdm_plugin.projection.novelty import MESS_REFERENCE
 from ...sdm_plugin.projection.project import project
-from ...sdm_plugin.projection.units import CHECK_UNITS
 from ...sdm_plugin.report.palettes import named_classes
 from .. import parameters, products
 from ..algorithm import Algorithm, Run
-from ..projecting import all_bands, projection_inputs
+from ..projecting import PROJECTION_OPTIONS, all_bands, projection_inputs
 
 
 class Predict(Algorithm):
@@ -28,7 +24,7 @@ class Predict(Algorithm):
         "MESS is negative where a predictor lies outside its range at the presences, so that the "
         "model extrapolates. The most dissimilar predictor is the one that sets MESS."
     )
-    OPTIONS = (MAPPING, CLAMP, RANGE_THRESHOLD, CHECK_UNITS, MESS_REFERENCE)
+    OPTIONS = PROJECTION_OPTIONS
     NUMBERS = ("RANGE_THRESHOLD", "RANGE_KM2", "EXTRAPOLATED_SHARE")
 
     def input_parameters(self) -> list[parameters.Parameter]:

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from qgis.core import QgsProcessingParameterFeatureSource, QgsProcessingParameterRasterLayer
+from qgis.core import QgsProcessingParameterRasterLayer
 
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.projection.range_change import MEASURES, range_change
@@ -8,6 +8,7 @@ from ...sdm_plugin.report.change_report import change_report
 from ...sdm_plugin.report.palettes import PALETTES
 from .. import parameters
 from ..algorithm import Algorithm, Run
+from ..projecting import change_inputs
 
 
 class RangeChange(Algorithm):
@@ -26,13 +27,10 @@ class RangeChange(Algorithm):
     NUMBERS = MEASURES
 
     def input_parameters(self) -> list[parameters.Parameter]:
-        polygons = [parameters.SourceType.TypeVectorPolygon]
         return [
             QgsProcessingParameterRasterLayer("CURRENT", tr("Current range")),
             QgsProcessingParameterRasterLayer("FUTURE", tr("Future range")),
-            QgsProcessingParameterRasterLayer("DEM", tr("Elevation"), optional=True),
-            QgsProcessingParameterFeatureSource("ZONES", tr("Zones"), polygons, optional=True),
-            parameters.column("ZONE_FIELD", tr("Column of zone names"), "ZONES"),
+            *change_inputs(),
         ]
 
     def output_parameters(self) -> list[parameters.Parameter]:

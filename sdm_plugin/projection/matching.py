@@ -23,9 +23,9 @@ MAPPING = Option(
     kind=str,
 )
 _BIOCLIM_SPELLINGS = (
-    r"chelsa_bio10_(\d\d?)(?:_land)?$",  # CHELSA 1.2, where bio10 means tenths of a degree
+    r"(?<=chelsa_)bio10_(\d\d?)(?:_land)?$",  # CHELSA 1.2, where bio10 means tenths of a degree
     r"^wc2(?:\.\d_[^_]+_bioc_.+)?_(\d\d?)$",  # bands of WorldClim's CMIP6 files
-    r"^[a-z]{2}(?:26|45|60|85)bi[57]0(\d\d?)$",  # WorldClim 1.4's futures
+    r"(?<=^[a-z]{2}(?:26|45|60|85)bi[57]0)(\d\d?)$",  # WorldClim 1.4's futures
     r"(?<![a-z])bio(?:clim)?[_ .-]?(\d\d?)(?![\da-z]|\.\d)",
 )
 
@@ -53,6 +53,12 @@ def bioclim_number(name: str) -> int | None:
         if found := re.findall(spelling, name.casefold()):
             return int(found[0]) if len(found) == 1 and 1 <= int(found[0]) <= 19 else None
     return None
+
+
+def without_bioclim(name: str) -> str:
+    """The rest of a name that has a `bioclim_number`."""
+    shortened = (re.sub(spelling, "", name, flags=re.I) for spelling in _BIOCLIM_SPELLINGS)
+    return next(text for text in shortened if text != name)
 
 
 def match_predictors(

@@ -1,16 +1,22 @@
-"""The report of range change between two maps."""
+"""The reports of range change: between two maps, and under many scenarios."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..job import Message
 from ..language import tr
 from ..projection.range_change import Change
+from ..projection.scenarios import Outlook
+from .chart import INK, Axes, svg, text_width
 from .figures import Rows, map_figure
-from .page import Figure, Listing, Page
+from .page import Block, Figure, Listing, Page
 from .palettes import PALETTES
+
+MOST_WARNINGS = 8  # at the top of the page; the log holds them all
 
 
 def change_report(change: Change, log: Sequence[Message]) -> Page:
@@ -18,12 +24,73 @@ def change_report(change: Change, log: Sequence[Message]) -> Page:
     drawing = map_figure(change.preview, change.grid, PALETTES["change"])
     caption = tr("Cells missing from either map are uncompared, and left blank.")
     page.add(tr("Map"), Figure("change", drawing, caption))
-    add_measures(page, change.rows(), {"zone": tr("Zone")})
+    table = _measures(change.rows(), {"zone": tr("Zone")})
+    page.add(tr("Lost, kept and gained"), _definitions(), table)
     return page
 
 
-def add_measures(page: Page, rows: Rows, leading: dict[str, str]) -> None:
-    """Tables of the measures of range change, after the `leading` columns."""
+def scenarios_report(outlook: Outlook, species: str, log: Sequence[Message]) -> Page:
+    warnings = [text for text, warning in log if warning]
+    if len(warnings) > MOST_WARNINGS:
+        more = tr("The log holds {count:,} more.", count=len(warnings) - MOST_WARNINGS)
+        warnings[MOST_WARNINGS:] = [more]
+    title = tr("Range change of {species}", species=species) if species else tr("Range change")
+    page = Page(title, warnings)
+    # A scenario's first row is the whole map's.
+    whole = list({row["scenario"]: row for row in reversed(outlook.rows)}.values())[::-1]
+    caption = tr(
+        "Loss and gain as percentages of the current range. Every scenario uses the same range "
+        "threshold, {threshold:.3g}.",
+        threshold=outlook.range_threshold,
+    )
+    leading = {"scenario": tr("Scenario")}
+    blocks: list[Block] = [
+        Figure("scenarios", scenarios_figure(whole), caption),
+        _measures(whole, leading),
+        _definitions(),
+    ]
+    if len(outlook.rows) > len(whole):
+        blocks.append(_measures(outlook.rows, {**leading, "zone": tr("Zone")}, tr("By zone")))
+    page.add(tr("Lost, kept and gained"), *blocks)
+    drawing = map_figure(outlook.agreement, outlook.grid, PALETTES["agreement"])
+    caption = tr("The share of scenarios in which a cell is suitable; blank where any lacks data.")
+    page.add(tr("Agreement"), Figure("agreement", drawing, caption))
+    page.add(tr("Log"), Listing([[text] for text, _ in log], [""], tr("Log")))
+    return page
+
+
+def scenarios_figure(rows: Rows) -> str:
+    """A bar for each scenario: loss to the left, gain to the right."""
+    lost, _, _, gained = PALETTES["change"].colours
+    loss, gain = (
+        np.nan_to_num([row[key] for row in rows]) for key in ("loss_percent", "gain_percent")
+    )
+    reach = max(loss.max(), gain.max(), 1) / 20
+    left = 20 + max(text_width(row["scenario"]) for row in rows)
+    span = (-loss.max() - reach, gain.max() + reach)
+    axes = Axes((left, 10, 400, max(60, 22 * len(rows))), span, (len(rows) - 0.5, -0.5))
+    ticks = [(index, row["scenario"]) for index, row in enumerate(rows)]
+    axes.frame(tr("Percent of the current range"), y_ticks=ticks)
+    for index in range(len(rows)):
+        axes.box((-loss[index], 0), (index - 0.32, index + 0.32), lost)
+        axes.box((0, gain[index]), (index - 0.32, index + 0.32), gained)
+    axes.dots(gain - loss, range(len(rows)), INK, 4, "white")
+    entries = [(lost, tr("Lost")), (gained, tr("Gained")), (INK, tr("Net, with dispersal"))]
+    axes.legend(entries)
+    width = axes.right + 44 + max(text_width(text) for _, text in entries)
+    return svg(width, axes.bottom + 44, axes.parts)
+
+
+def _definitions() -> str:
+    return tr(
+        "With dispersal, the species reaches every suitable cell; without, it only keeps or loses "
+        "those that it has. Percentages are of the current range where both maps have data. "
+        "Shifts assume dispersal."
+    )
+
+
+def _measures(rows: Rows, leading: dict[str, str], folded_as: str = "") -> Listing:
+    """A table of the measures of range change, after the `leading` columns."""
     areas = {
         "lost_km2": tr("Lost, km²"),
         "kept_km2": tr("Kept, km²"),
@@ -32,20 +99,17 @@ def add_measures(page: Page, rows: Rows, leading: dict[str, str]) -> None:
         "change_percent": tr("Change with dispersal, %"),
         "change_no_dispersal_percent": tr("Without, %"),
         "shift_km": tr("Centroid shift, km"),
-        "shift_bearing": tr("Bearing, °"),
+        "northward_shift_km": tr("Northward, km"),
         "elevation_shift": tr("Elevation shift"),
+        "extrapolated_percent": tr("Extrapolated, %"),
     }
-    areas = {k: text for k, text in areas.items() if any(math.isfinite(row[k]) for row in rows)}
+    areas = {
+        k: text
+        for k, text in areas.items()
+        if any(math.isfinite(row.get(k, math.nan)) for row in rows)
+    }
     rounded = [{**row, **{key: _rounded(row[key]) for key in areas}} for row in rows]
-    page.add(
-        tr("Lost, kept and gained"),
-        tr(
-            "With dispersal, the species reaches every suitable cell; without, it only keeps or "
-            "loses those that it has. Percentages are of the current range where both maps have "
-            "data. Shifts assume dispersal."
-        ),
-        Listing.of(rounded, {**leading, **areas}),
-    )
+    return Listing.of(rounded, {**leading, **areas}, folded_as)
 
 
 def _rounded(value: float) -> float:

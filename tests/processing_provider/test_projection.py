@@ -182,3 +182,57 @@ def test_mess_matches_dismo(run, data, tmp_path):
     down, across = (40 - column(rows, "y")) // 0.5, (column(rows, "x") + 125) // 0.5
     found = read_raster(result["MESS"])[down.astype(int), across.astype(int)]
     np.testing.assert_allclose(found, column(rows, "mess"), rtol=1e-6, atol=1e-5)
+
+
+def test_scenarios_give_what_single_runs_give(run, project, trained, tmp_path):
+    warming = {"A/ssp126/2050": 10, "B/ssp126/2050": 20, "A/ssp585/2050": 35, "B/ssp585/2050": 50}
+    futures = {
+        name: rasters(tmp_path / name, bio1=NOW["bio1"] + rise, bio12=NOW["bio12"])
+        for name, rise in warming.items()
+    }
+    maps = tmp_path / "maps"
+    result = project(
+        [trained["bio1"], trained["bio12"]],
+        "sdm:scenarios",
+        FUTURES=sum(futures.values(), []),
+        OUTPUT=tmp_path / "agreement.tif",
+        FOLDER=maps,
+        TABLE=tmp_path / "table.csv",
+        REPORT=tmp_path / "report.html",
+    )
+    rows, ranges = read_csv(result["TABLE"]), []
+    assert [f"{r['climate_model']}/{r['pathway']}/{r['period']}" for r in rows] == list(warming)
+    for row, files in zip(rows, futures.values()):
+        single = project(files, RANGE=tmp_path / "range.tif")
+        own = read_raster(maps / f"{row['scenario']}_suitability.tif")
+        np.testing.assert_array_equal(own, read_raster(single["OUTPUT"]))
+        ranges.append(read_raster(single["RANGE"]))
+        pair = {"CURRENT": maps / "current_range.tif", "FUTURE": single["RANGE"]}
+        change = run("sdm:rangechange", **pair, OUTPUT=tmp_path / "change.tif")
+        assert float(row["lost_km2"]) == pytest.approx(change["LOST_KM2"]) and change["LOST_KM2"]
+    expected = [np.mean(part, axis=0) for part in (ranges, ranges[:2], ranges[2:])]
+    np.testing.assert_array_equal(read_raster(result["OUTPUT"]), expected)
+    assert (np.diff(column(rows, "northward_shift_km")) > 0).all()
+    assert 'id="scenarios"' in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_one_bad_scenario_is_named_before_any_is_mapped(project, trained, tmp_path):
+    good = rasters(tmp_path / "good", bio1=NOW["bio1"], bio12=NOW["bio12"])
+    bad = rasters(tmp_path / "whole", bio1=NOW["bio1"] / 10, bio12=NOW["bio12"])
+    with pytest.raises(Refused, match="whole: The rasters seem to be in other units"):
+        project(good, "sdm:scenarios", FUTURES=good + bad, FOLDER=tmp_path / "maps")
+    assert not list(tmp_path.glob("maps/*"))
+
+
+def test_the_wolverine_moves_north(run, data, tmp_path):
+    world, model = data / "world", tmp_path / "model.sdm"
+    now, then = (list((world / when).glob("*.tif")) for when in ("current", "future"))
+    records = {"PRESENCES": world / "mammals.csv", "STATUS_FIELD": "GuloGulo"}
+    run("sdm:fit", **records, PREDICTORS=now, VALIDATION="none", MODEL=model)
+    for name, files in (("now", now), ("then", then)):
+        outputs = {"OUTPUT": tmp_path / "map.tif", "RANGE": tmp_path / f"{name}.tif"}
+        run("sdm:predict", MODEL=model, PREDICTORS=files, **outputs)
+    pair = {"CURRENT": tmp_path / "now.tif", "FUTURE": tmp_path / "then.tif"}
+    change = run("sdm:rangechange", **pair, OUTPUT=tmp_path / "change.tif")
+    assert change["LOST_KM2"] > change["GAINED_KM2"] and change["NORTHWARD_SHIFT_KM"] > 50
+    assert change["UNCOMPARED_KM2"] > change["UNCOMPARED_RANGE_KM2"] > 0
