@@ -100,6 +100,7 @@ def resample(layer: Layer, dataset: gdal.Dataset, target: Grid, method: str) -> 
     source = in_memory(layer.grid.crop(window), gdal.GDT_Float64)
     source.GetRasterBand(1).WriteArray(np.where(valid, stored, np.nan))
     result = in_memory(target, gdal.GDT_Float64)
+    result.GetRasterBand(1).Fill(np.nan)  # GDAL leaves it untouched if the source only adjoins it
     options = gdal.WarpOptions(
         resampleAlg=method,
         srcNodata="nan",
