@@ -18,6 +18,7 @@ TERMS = Option("MARS_TERMS", later("MARS and FDA: most terms (0 for the usual ru
 PENALTY = Option("MARS_PENALTY", later("MARS and FDA: cost of a knot in GCV"), 2.0, 0, 20)
 _LEAST_GAIN = 0.001  # in R²
 _SPANNED = 1e-8
+_END_SHARE = 0.005
 
 
 class Hinge(NamedTuple):
@@ -60,7 +61,8 @@ def _basis(lesson: Lesson, weights: np.ndarray) -> tuple[Coding, list[Hinge], np
 
 def _knots(column: np.ndarray, predictors: int) -> np.ndarray:
     """Friedman's spacing. A knot at the minimum makes the term linear, as a class needs."""
-    end_span = int(3 - np.log2(0.05 / predictors))
+    # Among thousands of background points, his ten or so end sites would let one presence count.
+    end_span = int(max(3 - np.log2(0.05 / predictors), _END_SHARE * len(column)))
     span = max(1, int(-np.log2(-np.log(0.95) / (predictors * len(column))) / 2.5))
     ordered = np.sort(column)
     return np.unique(np.r_[ordered[0], ordered[end_span:-end_span:span]])
