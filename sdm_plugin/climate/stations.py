@@ -84,14 +84,16 @@ def read_stations(
 
 
 def _heights(given: np.ndarray, ground: np.ndarray, table: str, job: Job) -> np.ndarray:
-    high = (given > 50) & (ground > 50)
+    high = (np.minimum(given, ground) > 0) & (np.maximum(given, ground) > 100)
     if high.sum() >= 3:
         ratio = np.median(given[high] / ground[high])
-        if abs(abs(np.log(ratio)) - np.log(FEET_PER_METRE)) < 0.2:
+        # A coarse DEM can be well off a valley's stations, but not by these factors.
+        factor = max(ratio, 1 / ratio)
+        if factor > 8 or abs(factor / FEET_PER_METRE - 1) < 0.2:
             raise InputError(
                 tr(
-                    "The heights in {table} are {ratio:.2f} times the DEM's, as if one were in "
-                    "feet and the other in metres. Convert one of them.",
+                    "The heights in {table} are {ratio:.3g} times the DEM's. Check "
+                    "ELEVATION_FIELD: give both in metres or both in feet, with no thousands mark.",
                     table=table,
                     ratio=ratio,
                 )

@@ -86,7 +86,8 @@ def test_rain_is_never_negative_nor_a_minimum_above_its_maximum(downscale):
     [
         (PLACES, [1, 2, 3, *[""] * 37], "prec at 3 places"),
         (PLACES, [-5, *[1] * 39], "prec is read as precipitation, but holds -5"),
-        ({**PLACES, "height": GROUND[AT] * 3.28}, range(40), "feet"),
+        ({**PLACES, "height": GROUND[AT] * 3.28}, range(40), "3.28 times the DEM's"),
+        ({**PLACES, "height": GROUND[AT] / 1000}, range(40), "0.001 times the DEM's"),
         ({**PLACES, "lon": LAT[AT], "lat": LON[AT]}, range(40), "swapped"),
         ({**PLACES, "lon": -LON[AT]}, range(40), "km from the DEM"),
     ],
