@@ -96,7 +96,9 @@ class Downscaling:
             crossed = keep_possible(result, stations.variables)
             return [result], np.r_[len(ground), crossed, (result < 0).any(axis=1)]
 
-        previews, counts = write_rasters(dem, compute, [RasterOutput(stations.fields, path)], job)
+        output = RasterOutput(stations.fields, path)
+        with dem.for_writing(len(stations.fields)) as stack:
+            previews, counts = write_rasters(stack, compute, [output], job)
         cells, crossed, *negative = np.sum(counts, axis=0)
         if not cells:
             raise InputError(tr("DEM is all NoData. Check it, and the study area."))
