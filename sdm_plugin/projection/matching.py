@@ -134,7 +134,7 @@ def _spelt_like(name: str, layers: Sequence[Layer]) -> list[Layer]:
         layer
         for layer in layers
         if spelling(layer.name) == spelling(name)
-        and layer.name != f"{Path(layer.file.path).stem}_{layer.band}"
+        and (layer.described or layer.name != f"{Path(layer.file.path).stem}_{layer.band}")
     ]
 
 

@@ -47,6 +47,7 @@ class Layer:
     scale: float
     offset: float
     fits_float32: bool = True
+    described: bool = False  # whether the band has a name of its own
 
     def read(self, dataset: gdal.Dataset, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """The stored numbers in a window of the file, and where they are valid."""
@@ -138,6 +139,7 @@ def bands_of(file: RasterFile) -> list[Layer]:
                 masked=bool(band.GetMaskFlags() & gdal.GMF_PER_DATASET),
                 scale=band.GetScale() or 1.0,
                 offset=band.GetOffset() or 0.0,
+                described=bool(band.GetDescription().strip()),
                 fits_float32=band.DataType == gdal.GDT_Float32
                 or gdal.GetDataTypeSize(band.DataType) <= 16,
             )

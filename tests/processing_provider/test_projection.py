@@ -74,10 +74,12 @@ def test_band_n_of_a_worldclim_future_is_bio_n(project, trained, tmp_path):
     np.testing.assert_array_equal(read_raster(project([path])["OUTPUT"]), trained["map"])
 
 
-def test_unnamed_bands_are_never_matched_by_position(project, tmp_path):
+def test_unnamed_bands_are_never_matched_by_position(project, trained, tmp_path):
     path = write_raster(tmp_path / "bio.tif", np.array([NOW["bio1"]] * 12), **GRID)
     with pytest.raises(Refused, match="needs bio1, bio12, but"):
         project([path])
+    write_raster(path, np.float32([NOW["bio1"], NOW["bio12"]]), names=["bio_1", "bio_12"], **GRID)
+    np.testing.assert_array_equal(read_raster(project([path])["OUTPUT"]), trained["map"])
 
 
 def test_other_names_need_a_mapping(project, trained, tmp_path):
