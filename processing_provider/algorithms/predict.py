@@ -48,5 +48,8 @@ class Predict(Algorithm):
         maps = project(model, stack, paths, run.settings, run.job)
         products.publish_maps(run, maps)
         names = [predictor.name for predictor in model.predictors]
+        if run.outputs.wants("MOST_DISSIMILAR"):
+            numbered = ", ".join(f"{number}={name}" for number, name in enumerate(names, 1))
+            run.job.note(f"MOST_DISSIMILAR: {numbered}")
         run.outputs.style_raster("MOST_DISSIMILAR", named_classes(names))
         run.outputs.numbers({"EXTRAPOLATED_SHARE": maps.extrapolated_km2 / maps.mapped_km2})

@@ -108,10 +108,9 @@ def range_change(
     if whole["UNCOMPARED_RANGE_KM2"]:
         job.warn(
             tr(
-                "{area:,.0f} km² of the current range has no data in {name}. It counts as "
-                "uncompared, not as lost.",
+                "{area:,.0f} km² of the current range has no data in the future map. It counts "
+                "as uncompared, not as lost.",
                 area=whole["UNCOMPARED_RANGE_KM2"],
-                name=future.name,
             )
         )
     return Change(grid, previews[0], whole, dict(zip(zones, by_zone)))

@@ -24,8 +24,9 @@ def change_report(change: Change, log: Sequence[Message]) -> Page:
     drawing = map_figure(change.preview, change.grid, PALETTES["change"])
     caption = tr("Cells missing from either map are uncompared, and left blank.")
     page.add(tr("Map"), Figure("change", drawing, caption))
-    table = _measures(change.rows(), {"zone": tr("Zone")})
-    page.add(tr("Lost, kept and gained"), _definitions(), table)
+    rows, names = change.rows(), {"zone": tr("Zone")}
+    page.add(tr("Lost, kept and gained"), _table(rows, names, _areas()), _definitions())
+    page.add(tr("Shift of the range"), _table(rows, names, _shifts()))
     return page
 
 
@@ -46,11 +47,13 @@ def scenarios_report(outlook: Outlook, species: str, log: Sequence[Message]) -> 
     leading = {"scenario": tr("Scenario")}
     blocks: list[Block] = [
         Figure("scenarios", scenarios_figure(whole), caption),
-        _measures(whole, leading),
+        _table(whole, leading, _areas()),
         _definitions(),
+        _table(whole, leading, _shifts(), tr("Shift of the range")),
     ]
     if len(outlook.rows) > len(whole):
-        blocks.append(_measures(outlook.rows, {**leading, "zone": tr("Zone")}, tr("By zone")))
+        names = {**leading, "zone": tr("Zone")}
+        blocks.append(_table(outlook.rows, names, _areas(), tr("By zone")))
     page.add(tr("Lost, kept and gained"), *blocks)
     drawing = map_figure(outlook.agreement, outlook.grid, PALETTES["agreement"])
     caption = tr("The share of scenarios in which a cell is suitable; blank where any lacks data.")
@@ -84,32 +87,46 @@ def scenarios_figure(rows: Rows) -> str:
 def _definitions() -> str:
     return tr(
         "With dispersal, the species reaches every suitable cell; without, it only keeps or loses "
-        "those that it has. Percentages are of the current range where both maps have data. "
-        "Shifts assume dispersal."
+        "those that it has. Percentages are of the current range where both maps have data."
     )
 
 
-def _measures(rows: Rows, leading: dict[str, str], folded_as: str = "") -> Listing:
-    """A table of the measures of range change, after the `leading` columns."""
-    areas = {
+def _areas() -> dict[str, str]:
+    return {
         "lost_km2": tr("Lost, km²"),
         "kept_km2": tr("Kept, km²"),
         "gained_km2": tr("Gained, km²"),
         "uncompared_km2": tr("Uncompared, km²"),
-        "change_percent": tr("Change with dispersal, %"),
-        "change_no_dispersal_percent": tr("Without, %"),
-        "shift_km": tr("Centroid shift, km"),
-        "northward_shift_km": tr("Northward, km"),
-        "elevation_shift": tr("Elevation shift"),
+        "change_percent": tr("Change, %"),
+        "change_no_dispersal_percent": tr("Without dispersal, %"),
         "extrapolated_percent": tr("Extrapolated, %"),
     }
-    areas = {
-        k: text
-        for k, text in areas.items()
-        if any(math.isfinite(row.get(k, math.nan)) for row in rows)
+
+
+def _shifts() -> dict[str, str]:
+    return {
+        "shift_km": tr("Centroid, km"),
+        "shift_bearing": tr("Bearing, °"),
+        "northward_shift_km": tr("Northward, km"),
+        "elevation_shift": tr("Elevation"),
+        "shift_no_dispersal_km": tr("Centroid without dispersal, km"),
+        "elevation_shift_no_dispersal": tr("Elevation without dispersal"),
     }
-    rounded = [{**row, **{key: _rounded(row[key]) for key in areas}} for row in rows]
-    return Listing.of(rounded, {**leading, **areas}, folded_as)
+
+
+def _table(
+    rows: Rows, names: dict[str, str], measures: dict[str, str], folded_as: str = ""
+) -> Listing:
+    """A column for each of `names`, and for each measure that is defined in some row."""
+    defined = [
+        key for key in measures if any(math.isfinite(row.get(key, math.nan)) for row in rows)
+    ]
+    cells = [
+        # Spaces let a long name wrap between its parts.
+        [*(row[key].replace("_", " ") for key in names), *(_rounded(row[key]) for key in defined)]
+        for row in rows
+    ]
+    return Listing(cells, [*names.values(), *(measures[key] for key in defined)], folded_as)
 
 
 def _rounded(value: float) -> float:
