@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from .errors import InputError
+from .language import tr
 
 Settings = Mapping[str, Any]
 
@@ -28,3 +32,17 @@ class Option:
     def __call__(self, settings: Settings) -> Any:
         value = settings.get(self.key)
         return self.default if value is None else value
+
+
+def numbers_in(option: Option, settings: Settings) -> list[float]:
+    """The numbers of a text option that lists them with commas."""
+    text = option(settings) or ""
+    try:
+        numbers = [float(part) for part in text.split(",") if part.strip()]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise InputError(
+            tr("{key} is '{value}'. Give numbers, separated by commas.", key=option.key, value=text)
+        )
+    return numbers

@@ -23,7 +23,7 @@ from .job import Job
 from .language import later, tr
 from .models.training_set import FEWEST_PRESENCES, TrainingSet
 from .options import Option, Settings
-from .rasters.landscape import Eligible, Landscape
+from .rasters.landscape import Landscape
 from .rasters.layers import Layer
 from .rasters.stack import Stack
 from .rasters.tiles import RasterOutput, write_rasters
@@ -49,9 +49,6 @@ BACKGROUND_COUNT = Option(
 class Reliability:
     at: Callable[[Sites], np.ndarray]
     combine: str  # empty for a surface that the presences and predictors do not explain
-
-    def reaches(self, threshold: float) -> Eligible:
-        return lambda sites: self.at(sites) >= np.float32(threshold)
 
 
 @dataclass(frozen=True)
@@ -128,7 +125,7 @@ class Study:
                 swept = self.sweep(reliability, job.part(0.1, 0.9))
                 threshold = swept.threshold
             recipe = replace(recipe, threshold=threshold, combine=reliability.combine)
-            eligible = reliability.reaches(threshold)
+            eligible = recipe.by_reliability(reliability.at, self.landscape.seed)
         else:
             eligible = recipe.eligible(self.landscape, self.presences, job)
         replicates, job = [], job.part(0.9, 1)

@@ -9,7 +9,14 @@ from sdm_workbench.sdm_plugin.models.training_set import TrainingSet
 from sdm_workbench.sdm_plugin.rasters.crs import WGS84
 from sdm_workbench.sdm_plugin.sites import Predictor
 
-QUICK = {"RF_TREES": 60, "GARP_RUNS": 4, "GARP_GENERATIONS": 15, "GBM_TREES": 30, "GBM_RATE": 0.1}
+QUICK = {
+    "RF_TREES": 60,
+    "ET_TREES": 60,
+    "GARP_RUNS": 4,
+    "GARP_GENERATIONS": 15,
+    "GBM_TREES": 30,
+    "GBM_RATE": 0.1,
+}
 QUICK.update(GNNA_ITERATIONS=10, GNNA_EPOCHS=150, XGB_ROUNDS=30, XGB_RATE=0.15)
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Callable
 
 import numpy as np
 
-from ..chance import generator
+from ..chance import generator, lottery
 from ..errors import InputError
 from ..job import Job
 from ..language import later, tr
@@ -28,6 +29,9 @@ ALL_METHODS = (*METHODS, "disk", "sre", "geographic-environmental", "k-means")
 ABSENCE_KINDS = ("background", "pseudo", "surveyed")
 MOST_DRAWN = 1_000_000
 MARGINAL_BIOCLIM = 0.1  # flexsdm's cut-off on the rescaled score
+# Of the cells below the reliability threshold, the share that auto keeps eligible. With none, a
+# model never learns which of the presence-like places the species avoids.
+AUTO_SHARE = 0.15
 _CANDIDATES_PER_CLUSTER = 4
 
 METHOD = Option(
@@ -78,7 +82,7 @@ class Recipe:
     def eligible(self, landscape: Landscape, presences: Sites, job: Job) -> Eligible:
         if self.method in BY_SIMILARITY:
             similarity = Similarity(landscape.stack.predictors, presences, self.combine)
-            return lambda sites: similarity.reliability(sites.values) >= np.float32(self.threshold)
+            return self.by_reliability(lambda s: similarity.reliability(s.values), landscape.seed)
         rules: list[Eligible] = []
         if self.method in BY_DISTANCE:
             rules.append(self._far_enough(landscape, presences))
@@ -87,6 +91,16 @@ class Recipe:
         return lambda sites: np.logical_and.reduce(
             [np.full(len(sites), True), *(r(sites) for r in rules)]
         )
+
+    def by_reliability(self, reliability: Callable[[Sites], np.ndarray], seed: int) -> Eligible:
+        def eligible(sites: Sites) -> np.ndarray:
+            values = reliability(sites)
+            reached = values >= np.float32(self.threshold)
+            if self.method != "auto":
+                return reached
+            return reached | ((lottery(sites.ids, seed, "auto") < AUTO_SHARE) & ~np.isnan(values))
+
+        return eligible
 
     def draw(
         self,
@@ -117,7 +131,12 @@ class Recipe:
         both = tr("{first} and {second}", first=far, second=marginal)
         similar = tr("have a reliability of at least {threshold:g}", threshold=self.threshold)
         return {
-            **dict.fromkeys(BY_SIMILARITY, similar),
+            "similarity": similar,
+            "auto": tr(
+                "{rule}, or are among a random {share:.0%} of the rest",
+                rule=similar,
+                share=AUTO_SHARE,
+            ),
             "random": tr("hold no presence"),
             "target-group": tr("hold a record of the target group but no presence"),
             "bias": tr("have some sampling effort and no presence"),

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ..chance import generator
 from ..errors import FitError, InputError
+from ..evaluation.adaptive_threshold import adaptive_threshold
+from ..evaluation.folds import make_folds
 from ..evaluation.metrics import Roc, score
 from ..job import Job, Message
 from ..language import later, tr
@@ -28,8 +31,8 @@ SCORE_CUTOFF = Option(
 RANGE_RULE = Option(
     "RANGE_RULE",
     later("Rule for the range threshold"),
-    "max-tss",
-    choices=("max-tss", "sensitivity", "tenth-percentile"),
+    "auto",
+    choices=("auto", "adaptive", "max-tss", "sensitivity", "tenth-percentile"),
 )
 RANGE_SENSITIVITY = Option("RANGE_SENSITIVITY", later("Sensitivity for that rule"), 0.95, 0.01, 1)
 RANGE_THRESHOLD = Option(
@@ -46,6 +49,7 @@ class Candidate:
     notes: list[Message]
     presences: np.ndarray
     absences: np.ndarray
+    background: np.ndarray
     tests: list[np.ndarray]  # as TrainingSet.held_out_by
 
 
@@ -74,6 +78,7 @@ def fit_candidate(task: Task, alone: bool, settings: Settings, seed: int, job: J
         settings,
         rng,
         job,
+        partial(_inner_folds, data, contrast, seed, job),
     )
     try:
         fit = learner.fit(lesson)
@@ -87,7 +92,9 @@ def fit_candidate(task: Task, alone: bool, settings: Settings, seed: int, job: J
     # Every replicate is scored on the first draw, so that their scores can be joined.
     own_draw = contrast is data.absences[0]
     at_absences = predict(data.absences[0], fit.absence_scores if own_draw else None)
-    seen = np.concatenate([at_presences, at_absences])
+    shared = data.background is data.absences[0]
+    at_background = at_absences if shared else predict(data.background)
+    seen = np.concatenate([at_presences, at_absences, at_background])
     if not np.isfinite(seen).all():
         raise FitError(tr("it gives no finite suitability for these data"))
     member = Member(learner.name, fit.fitted)
@@ -97,12 +104,31 @@ def fit_candidate(task: Task, alone: bool, settings: Settings, seed: int, job: J
         job.warn(tr("it found no signal, and predicts the same everywhere"))
     elif not alone:
         # Held-out scores understate the top of the scale, which real cells would then overflow.
-        seen = np.concatenate([seen, predict(data.presences), predict(data.background)])
+        seen = np.concatenate([seen, predict(data.presences)])
         member = replace(member, low=float(seen.min()), high=float(seen.max()))
     at_presences, at_absences = member.rescale(at_presences), member.rescale(at_absences)
     member = replace(member, threshold=Roc(at_presences, at_absences).max_tss_threshold())
     tests = [member.rescale(predict(sites)) for sites in task.tests]
-    return Candidate(member, fit, job.messages, at_presences, at_absences, tests)
+    return Candidate(
+        member, fit, job.messages, at_presences, at_absences, member.rescale(at_background), tests
+    )
+
+
+def _inner_folds(
+    data: TrainingSet, contrast: Sites, seed: int, job: Job
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    if not data.located:
+        raise InputError(tr("Tuning by spatial blocks needs coordinates. Set X_FIELD and Y_FIELD."))
+    folds = make_folds(data.presences, data.crs, {"FOLDS": 4}, seed, job.within_worker()).folds
+    return [(fold.held_presences, fold.holds_out(contrast)) for fold in folds]
+
+
+def with_range_rule(settings: Settings, data: TrainingSet) -> Settings:
+    """RANGE_RULE=auto is adaptive for the auto method's pseudo-absences, and otherwise max-tss."""
+    if RANGE_RULE(settings) != "auto":
+        return settings
+    adaptive = data.recipe is not None and data.recipe.method == "auto"
+    return {**settings, RANGE_RULE.key: "adaptive" if adaptive else "max-tss"}
 
 
 def needs_scores(settings: Settings) -> bool:
@@ -141,11 +167,14 @@ def range_threshold(candidates: Sequence[Candidate], method: str, settings: Sett
     if RANGE_THRESHOLD(settings) is not None:
         return float(RANGE_THRESHOLD(settings))
     members = [candidate.member for candidate in candidates]
-    roc = Roc(
-        combine(members, method, np.array([candidate.presences for candidate in candidates])),
-        combine(members, method, np.array([candidate.absences for candidate in candidates])),
+    presences, absences, background = (
+        combine(members, method, np.array(rows))
+        for rows in zip(*((c.presences, c.absences, c.background) for c in candidates))
     )
-    if RANGE_RULE(settings) == "max-tss":
+    if RANGE_RULE(settings) == "adaptive":
+        return adaptive_threshold(presences, background)
+    roc = Roc(presences, absences)
+    if RANGE_RULE(settings) in ("auto", "max-tss"):
         return roc.max_tss_threshold()
     fixed = RANGE_RULE(settings) == "sensitivity"
     return roc.sensitivity_threshold(RANGE_SENSITIVITY(settings) if fixed else 0.9)

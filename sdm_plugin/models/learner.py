@@ -29,6 +29,8 @@ class Lesson:
     settings: Settings
     rng: np.random.Generator
     job: Job  # its messages become the model's notes
+    # For tuning: which presences and absences each of a few spatial folds holds out.
+    folds: Callable[[], list[tuple[np.ndarray, np.ndarray]]] = list
 
     def __post_init__(self) -> None:
         self.values = np.concatenate([self.presences, self.absences], axis=1)

@@ -20,6 +20,7 @@ import numpy as np
 from ..errors import InputError
 from ..language import tr
 from . import training  # noqa: F401  (brings in every kind of fitted model)
+from .kinds import niche  # noqa: F401
 from .kinds.plain import Plain
 from .model import Model
 

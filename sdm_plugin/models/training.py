@@ -98,6 +98,7 @@ def sklearn_install_step() -> str:
 
 
 def train(data: TrainingSet, settings: Settings, job: Job) -> Training:
+    settings = ensemble.with_range_rule(settings, data)
     learners, seed = chosen_learners(settings), SEED(settings)
     reduction = Reduction.choose(data, settings, job)
     inputs = tuple(_training_values(data, index) for index in reduction.kept)

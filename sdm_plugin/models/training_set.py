@@ -54,12 +54,12 @@ class TrainingSet:
         presences, absences = self.presences[~fold.held_presences], self.absences
         if self.redraw:
             absences = tuple(self.redraw(index, presences, job) for index in range(len(absences)))
-        return replace(
-            self,
-            presences=presences,
-            absences=tuple(sites[~fold.holds_out(sites)] for sites in absences),
-            background=self.background[~fold.holds_out(self.background)],
+        background = self.background[~fold.holds_out(self.background)]
+        absences = tuple(
+            background if sites is self.background else sites[~fold.holds_out(sites)]
+            for sites in absences
         )
+        return replace(self, presences=presences, absences=absences, background=background)
 
     def held_out_by(self, fold: Fold) -> list[Sites]:
         """Test presences and background, then surveyed absences if there are any.

@@ -10,6 +10,7 @@ from .coding import Coding
 from .plain import Fitted
 
 NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
+DECAYS = ("linear", "unclipped", "chi-square", "gaussian")
 _TAIL = 1e-3
 
 
@@ -19,7 +20,7 @@ class Distance(Fitted):
 
     "linear" reaches 0 at `reach`. "unclipped" squeezes what would fall below 0.001 into the space
     above 0, which keeps the order. "chi-square" is the upper tail of the squared distance, with
-    `reach` degrees of freedom.
+    `reach` degrees of freedom. "gaussian" has `reach` as its standard deviation.
     """
 
     coding: Coding
@@ -33,7 +34,7 @@ class Distance(Fitted):
     SHAPES = {"projection": "f:columns,axes", "points": "f:points,axes"}
 
     def consistent(self, sizes: dict[str, int]) -> bool:
-        known = self.norm in NORMS and self.decay in ("linear", "unclipped", "chi-square")
+        known = self.norm in NORMS and self.decay in DECAYS
         sized = 0 < self.neighbours <= sizes["points"] and sizes["axes"] > 0
         return known and sized and self.reach > 0
 
@@ -45,20 +46,28 @@ class Distance(Fitted):
         return self._score(self.points, skip=1) if len(self.points) > self.neighbours else None
 
     def _score(self, sites: np.ndarray, skip: int) -> np.ndarray:
-        from scipy.spatial import cKDTree
-        from scipy.special import chdtrc
-
-        tree, norm = cKDTree(self.points), NORMS[self.norm]
-        if self.neighbours == 1:
-            farthest = self.reach if self.decay == "linear" else np.inf
-            distance = tree.query(sites, [1 + skip], p=norm, distance_upper_bound=farthest)[0][:, 0]
-        else:
-            nearest = tree.query(sites, self.neighbours + skip, p=norm)[1][:, skip:]
-            centroids = sum(self.points[column] for column in nearest.T) / self.neighbours
-            distance = np.linalg.norm(sites - centroids, norm, axis=1)
+        distance = self._distance(sites, skip)
         if self.decay == "chi-square":
+            from scipy.special import chdtrc
+
             return chdtrc(self.reach, distance**2)
+        if self.decay == "gaussian":
+            return np.exp(-0.5 * (distance / self.reach) ** 2)
         score = 1 - distance / self.reach
         if self.decay == "linear":
             return np.maximum(score, 0)
         return np.maximum(score, _TAIL / (1 + np.maximum(_TAIL - score, 0)))
+
+    def _distance(self, sites: np.ndarray, skip: int) -> np.ndarray:
+        norm = NORMS[self.norm]
+        if len(self.points) == 1:
+            return np.linalg.norm(sites - self.points, norm, axis=1)
+        from scipy.spatial import cKDTree
+
+        tree = cKDTree(self.points)
+        if self.neighbours == 1:
+            farthest = self.reach if self.decay == "linear" else np.inf
+            return tree.query(sites, [1 + skip], p=norm, distance_upper_bound=farthest)[0][:, 0]
+        nearest = tree.query(sites, self.neighbours + skip, p=norm)[1][:, skip:]
+        centroids = sum(self.points[column] for column in nearest.T) / self.neighbours
+        return np.linalg.norm(sites - centroids, norm, axis=1)

@@ -17,7 +17,20 @@ def _gaussian(exponent: np.ndarray) -> np.ndarray:
     return np.exp(np.maximum(exponent, -100, out=exponent), out=exponent)
 
 
-ACTIVATIONS = {"logistic": expit, "gaussian": _gaussian, "cubic": lambda z: z * z * z}
+def _laplacian(exponent: np.ndarray) -> np.ndarray:
+    # Rounded at the tip, where the square root would magnify rounding error.
+    distance = np.sqrt(
+        np.abs(np.subtract(1e-3, exponent, out=exponent), out=exponent), out=exponent
+    )
+    return np.exp(np.negative(distance, out=distance), out=distance)
+
+
+ACTIVATIONS = {
+    "logistic": expit,
+    "gaussian": _gaussian,
+    "laplacian": _laplacian,
+    "cubic": lambda z: z * z * z,
+}
 
 
 @dataclass(frozen=True)

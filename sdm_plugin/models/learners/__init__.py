@@ -11,6 +11,7 @@ from . import (
     garp,
     glm,
     gnna,
+    kernel,
     mars,
     maxent,
     svm,
@@ -39,6 +40,9 @@ LEARNERS = {
         distances.CSM,
         garp.OMGARP,
         garp.DKGARP,
+        forest.ET,
+        kernel.KLR,
+        distances.GAUSSIAN,
     )
 }
-DEFAULT_MODELS = ("GAM", "RF", "MaxEnt")
+DEFAULT_MODELS = ("MaxEnt", "ET", "KLR", "Gaussian")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...language import later
@@ -15,27 +17,41 @@ TREES = Option("RF_TREES", later("RF: number of trees"), 500, 10, 5000)
 CANDIDATES = Option("RF_CANDIDATES", later("RF: predictors tried at a split (0 for √p)"), 0, 0, 200)
 LEAF = Option("RF_LEAF", later("RF: largest node that is not split"), 1, 1, 10_000)
 DOWN_SAMPLE = Option("RF_DOWN_SAMPLE", later("RF: down-sample the absences"), True)
+ET_TREES = Option("ET_TREES", later("ET: number of trees"), 200, 10, 5000)
 # Of each class, per tree. More would make the forest slow to map and no more accurate.
 MOST_DRAWN = 1500
 
 
-def fit(lesson: Lesson) -> Fit:
+def fit_rf(lesson: Lesson) -> Fit:
+    settings, width = lesson.settings, len(lesson.predictors)
+    candidates = min(CANDIDATES(settings) or int(width**0.5), width)
+    shape = {"max_features": candidates, "min_samples_split": LEAF(settings) + 1}
+    return grow(lesson, TREES(settings), DOWN_SAMPLE(settings), shape)
+
+
+def fit_extra_trees(lesson: Lesson) -> Fit:
+    """Each cut falls at a random place on a random predictor (Geurts et al. 2006)."""
+    return grow(lesson, ET_TREES(lesson.settings), True, {"max_features": 1, "splitter": "random"})
+
+
+def grow(lesson: Lesson, count: int, down_sample: bool, shape: dict[str, Any]) -> Fit:
     from sklearn.tree import DecisionTreeRegressor
 
     ranking, features = ranked_features(lesson)
-    rows, labels, count = np.ascontiguousarray(features.T), lesson.labels, TREES(lesson.settings)
-    presences = lesson.presences.shape[1]
+    rows, labels, presences = (
+        np.ascontiguousarray(features.T),
+        lesson.labels,
+        lesson.presences.shape[1],
+    )
     drawn = min(presences, len(labels) - presences, MOST_DRAWN)
     model = DecisionTreeRegressor(
-        max_features=min(CANDIDATES(lesson.settings) or int(len(features) ** 0.5), len(features)),
-        min_samples_split=LEAF(lesson.settings) + 1,
-        random_state=np.random.RandomState(lesson.rng.integers(2**31)),
+        **shape, random_state=np.random.RandomState(lesson.rng.integers(2**31))
     )
     trees = []
     in_bag, in_bag_votes = np.zeros((2, len(labels)))
     for _ in range(count):
         lesson.job.check()
-        if DOWN_SAMPLE(lesson.settings):
+        if down_sample:
             bag = lesson.rng.integers([[0], [presences]], [[presences], [len(labels)]], (2, drawn))
         else:
             bag = lesson.rng.integers(len(labels), size=len(labels))
@@ -54,4 +70,5 @@ def fit(lesson: Lesson) -> Fit:
     return Fit(forest, out_of_bag[:presences], out_of_bag[presences:])
 
 
-RF = Learner("RF", fit, options=(TREES, CANDIDATES, LEAF, DOWN_SAMPLE), uses_sklearn=True)
+ET = Learner("ET", fit_extra_trees, options=(ET_TREES,), uses_sklearn=True)
+RF = Learner("RF", fit_rf, options=(TREES, CANDIDATES, LEAF, DOWN_SAMPLE), uses_sklearn=True)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import FitError, InputError
+from ...evaluation.metrics import Roc
 from ...language import later, tr
 from ...options import Option
 from ..kinds.additive import Additive
@@ -22,6 +23,8 @@ MULTIPLIER = Option(
 OUTPUT = Option(
     "MAXENT_OUTPUT", later("MaxEnt: output"), "cloglog", choices=("cloglog", "logistic", "raw")
 )
+TUNE = Option("MAXENT_TUNE", later("MaxEnt: tune features and multiplier by spatial folds"), False)
+_TUNING_GRID = [(c, m) for c in ("L", "LQ", "LQH", "LQHP") for m in (4.0, 2.0, 1.0, 0.5)]
 _MOST_STEPS = 200
 _TOLERANCE = 1e-3  # of each feature's penalty
 
@@ -40,8 +43,45 @@ def feature_classes(choice: str, presences: int) -> str:
 
 def fit(lesson: Lesson) -> Fit:
     classes = feature_classes(FEATURES(lesson.settings), lesson.presences.shape[1])
-    model = train(lesson, classes, MULTIPLIER(lesson.settings), OUTPUT(lesson.settings))
-    return Fit(model)
+    multiplier = MULTIPLIER(lesson.settings)
+    if TUNE(lesson.settings):
+        classes, multiplier = tune(lesson, (classes, multiplier))
+    return Fit(train(lesson, classes, multiplier, OUTPUT(lesson.settings)))
+
+
+def tune(lesson: Lesson, untuned: tuple[str, float]) -> tuple[str, float]:
+    """The features and multiplier with the best mean AUC over spatial folds; the simplest on a tie.
+
+    It sees only the lesson's own sites, so the scores of an outer validation stay honest.
+    """
+    scores: dict[tuple[str, float], list[float]] = {own: [] for own in (*_TUNING_GRID, untuned)}
+    for presences, absences in lesson.folds():
+        if absences.all() or not absences.any():
+            continue
+        part = replace(
+            lesson,
+            presences=lesson.presences[:, ~presences],
+            absences=lesson.absences[:, ~absences],
+            job=lesson.job.within_worker(),
+        )
+        tests = lesson.presences[:, presences], lesson.absences[:, absences]
+        for candidate, found in scores.items():
+            model = train(part, *candidate, "raw")
+            found.append(Roc(*(model.linear_predictor(own, True) for own in tests)).auc())
+    if not scores[untuned]:
+        raise FitError(tr("no spatial fold holds background to tune on"))
+    best = max(scores, key=lambda candidate: sum(scores[candidate]))
+    lesson.job.note(
+        tr(
+            "tuning chose the features {classes} and a multiplier of {multiplier:g} (AUC "
+            "{auc:.3f}; untuned {before:.3f})",
+            classes=best[0],
+            multiplier=best[1],
+            auc=np.mean(scores[best]),
+            before=np.mean(scores[untuned]),
+        )
+    )
+    return best
 
 
 def with_presences(background: np.ndarray, presences: np.ndarray) -> np.ndarray:
@@ -135,4 +175,4 @@ def _lasso(
     return x
 
 
-MAXENT = Learner("MaxEnt", fit, "background", (FEATURES, MULTIPLIER, OUTPUT))
+MAXENT = Learner("MaxEnt", fit, "background", (FEATURES, MULTIPLIER, OUTPUT, TUNE))

@@ -75,7 +75,7 @@ def test_the_default_gives_a_model_from_five_presences(job, seed, rows):
 
 def test_a_missing_package_is_refused_with_the_way_out(job, monkeypatch):
     monkeypatch.setattr(training, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match="needed for .*RF.*install.*run without it: GLM, GAM"):
+    with pytest.raises(InputError, match="needed for .*ET.*install.*run without it: GLM, GAM"):
         train(DATA, {}, job)
 
 

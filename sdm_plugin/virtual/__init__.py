@@ -1,0 +1,1 @@
+"""Virtual species, whose true range is known, and experiments on them."""
