@@ -18,6 +18,7 @@ from ..sdm_plugin.models.prediction import Maps
 from ..sdm_plugin.models.training import MODELS, Training
 from ..sdm_plugin.predictors import pca, selection
 from ..sdm_plugin.presets import PRESET
+from ..sdm_plugin.report.provenance import summary, versions
 from ..sdm_plugin.report.study_report import palette_for, study_report
 from . import parameters
 from .algorithm import Run
@@ -92,10 +93,11 @@ def publish_training(
         outputs.table("IMPORTANCE", model.record["importance"])
         outputs.table("CURVES", curve_rows(model.record["curves"]))
     model.record.update(species=species, sweep=sweep.rows if sweep else [], log=run.job.messages)
+    model.record.update(summary(model), versions=versions())
     if path := outputs.path("MODEL"):
         save_model(model, path)
     if path := outputs.path("REPORT"):
         study_report(model.record, maps, data.presences).write(path)
     outputs.table("SCORES", training.scores, SCORE_COLUMNS)
     outputs.table("COEFFICIENTS", model.record["coefficients"], COEFFICIENT_COLUMNS)
-    outputs.numbers(training.summary)
+    outputs.numbers({**training.summary, "MEMBERS": len(model.members)})

@@ -3,6 +3,7 @@ from __future__ import annotations
 from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.training import chosen_learners, train
+from ...sdm_plugin.report.provenance import extent
 from ...sdm_plugin.study import ABSENCE_KIND, BACKGROUND_COUNT, USE_SURVEYED
 from .. import parameters, products
 from ..algorithm import Algorithm, Run
@@ -39,4 +40,5 @@ class Fit(Algorithm):
         study = inputs.study(run.settings, job.part(0, 0.2))
         data = study.given_training_set(absences, inputs.points("BACKGROUND"), job.part(0.2, 0.3))
         training = train(data, run.settings, job.part(0.3, 0.95))
+        training.model.record.update(extent(study.landscape))
         products.publish_training(run, training, presences.title)

@@ -58,13 +58,16 @@ def inflation(matrix: np.ndarray) -> np.ndarray:
     return np.linalg.inv(matrix + 1e-10 * np.eye(len(matrix))).diagonal()
 
 
+def selection_limit(settings: Settings) -> float:
+    usual = HIGH_VIF if SELECTION(settings) == "vif" else STRONG_CORRELATION
+    return usual if (given := SELECTION_THRESHOLD(settings)) is None else given
+
+
 def select(
     predictors: Sequence[Predictor], values: np.ndarray, settings: Settings, job: Job
 ) -> Selection:
     """Drop the worst offender, one at a time. Categorical predictors always stay."""
-    rule, limit = SELECTION(settings), SELECTION_THRESHOLD(settings)
-    if limit is None:
-        limit = HIGH_VIF if rule == "vif" else STRONG_CORRELATION
+    rule, limit = SELECTION(settings), selection_limit(settings)
     if limit < 1 if rule == "vif" else limit > 1:
         raise InputError(
             tr("SELECTION_THRESHOLD must be 0 to 1 for a correlation, or 1 or more for VIF.")

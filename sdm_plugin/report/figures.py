@@ -29,15 +29,16 @@ def sweep_figure(rows: Rows) -> str:
         "tss": "TSS",
         "auc": "AUC",
     }
-    lowest = np.nanmin([[row[key] for key in lines] for row in rows])
+    # A saved model holds None where a skipped threshold has no score.
+    scores = {key: np.array([row[key] for row in rows], float) for key in lines}
+    lowest = np.nanmin(list(scores.values()))
     axes = Axes((56, 24, 500, 260), (-0.025, 0.975), (np.floor(lowest * 10 - 0.1) / 10, 1.01))
     thresholds = [row["threshold"] for row in rows]
     if skipped := [row["threshold"] for row in rows if row["status"] == "skipped"]:
         axes.box((skipped[0] - 0.025, 0.975), axes.y_span, "#ececec")
     axes.frame(tr("Reliability threshold"), tr("Held-out score"))
     colours = (INK, *LINES)
-    for key, colour in zip(lines, colours):
-        values = [row[key] for row in rows]
+    for (key, values), colour in zip(scores.items(), colours):
         axes.line(thresholds, values, colour, 3 if key == "criterion" else 1.5)
         axes.dots(thresholds, values, colour, 2.5)
     best = next(row for row in rows if row["status"] == "chosen")

@@ -11,6 +11,9 @@ from typing import Any, Union
 from .. import VERSION
 from ..language import tr
 
+PRINT_DPI = 300
+SVG_DPI = 96
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -46,6 +49,10 @@ class Page:
     def add(self, heading: str, *blocks: Block) -> None:
         self.sections.append((heading, list(blocks)))
 
+    @property
+    def figures(self) -> list[Figure]:
+        return [b for _, blocks in self.sections for b in blocks if isinstance(b, Figure)]
+
     def write(self, path: Path) -> None:
         import jinja2
 
@@ -53,7 +60,13 @@ class Page:
         environment = jinja2.Environment(loader=loader, autoescape=True)
         environment.filters["shown"] = shown
         html = environment.get_template("page.html").render(
-            page=self, version=VERSION, warnings_title=tr("Warnings")
+            page=self,
+            version=VERSION,
+            dpi=PRINT_DPI,
+            svg_dpi=SVG_DPI,
+            warnings_title=tr("Warnings"),
+            save_svg=tr("Save SVG"),
+            save_png=tr("Save PNG ({dpi} dpi)", dpi=PRINT_DPI),
         )
         path.write_text(html, encoding="utf-8")
 

@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from ..chance import SEED
 from ..language import tr
 from ..models.prediction import Maps
 from ..models.training import describe_absences
 from ..sites import Sites
 from .figures import Rows, curves_figure, importance_figure, map_figure, sweep_figure
-from .page import Figure, Listing, Page
+from .methods import Methods
+from .odmap import odmap_rows
+from .page import Figure, Listing, Page, shown
 from .palettes import PALETTES, Palette
+from .verdict import scores_in_words
 
 Record = dict[str, Any]
 
@@ -25,17 +29,25 @@ def study_report(record: Record, maps: Maps | None = None, presences: Sites | No
     if maps:
         _add_maps(page, maps, presences)
     if "scores" in record:
+        _add_data(page, record)
         _add_scores(page, record)
         _add_explanation(page, record)
     if record["sweep"]:
         _add_sweep(page, record["sweep"])
+    if "scores" in record:
+        _add_methods(page, record, maps)
     notes = [[text] for text, warning in record["log"] if not warning]
     used = [
         (key, str(value) if isinstance(value, float) else value)
         for key, value in record["settings"].items()
         if value is not None
     ]
-    page.add(tr("Settings"), Listing(used), Listing(notes, [""], tr("Log")))
+    page.add(
+        tr("Versions and settings"),
+        Listing([*record.get("versions", {}).items(), (tr("Seed"), str(SEED(record["settings"])))]),
+        Listing(used, folded_as=tr("All settings")),
+        Listing(notes, [""], tr("Log")),
+    )
     return page
 
 
@@ -67,6 +79,40 @@ def _add_maps(page: Page, maps: Maps, presences: Sites | None) -> None:
     page.add(tr("Maps"), *figures)
 
 
+def _add_data(page: Page, record: Record) -> None:
+    counts = [
+        (tr("Presences, one per cell or row"), record["presences"]),
+        (tr("Absences"), f"{record['absences']:,} ({describe_absences(record['absence_kind'])})"),
+        (tr("Background points"), record["background"]),
+    ]
+    if "grid" in record:
+        counts += [(tr("Grid"), record["grid"]), (tr("Area (km²)"), round(record["area_km2"]))]
+    header = [tr("Predictor"), tr("Median at presences"), tr("At presences"), tr("Available")]
+    rows = [
+        [row["name"], row["median"]]
+        + [
+            tr("classes {codes}", codes=", ".join(f"{code:g}" for code in row[side]))
+            if row["categorical"]
+            else tr("{low} to {high}", low=shown(row[side][0]), high=shown(row[side][1]))
+            for side in ("presences", "background")
+        ]
+        for row in record["predictors"]
+    ]
+    page.add(tr("Data"), Listing(counts), Listing(rows, header))
+
+
+def _add_methods(page: Page, record: Record, maps: Maps | None) -> None:
+    methods = Methods(record)
+    protocol = Listing(odmap_rows(methods, maps), [tr("Section"), tr("Element"), tr("This study")])
+    note = tr(
+        "The ODMAP protocol ({source}), filled in as far as the run can tell.",
+        source=methods.cite("odmap"),
+    )
+    page.add(tr("Methods"), methods.paragraph())
+    page.add("ODMAP", note, protocol)
+    page.add(tr("References"), *methods.references())
+
+
 def _add_scores(page: Page, record: Record) -> None:
     rows: Sequence[dict[str, Any]] = record["scores"]
     if not rows:
@@ -89,6 +135,7 @@ def _add_scores(page: Page, record: Record) -> None:
     details["likelihood_ratio"] = tr("Likelihood ratio")
     page.add(
         tr("Scores"),
+        " ".join(scores_in_words(means[-1])),
         tr(
             "Held-out presences against {absences}; validation by {validation}. Mean ± standard "
             "deviation over the folds, at each fold's range threshold from training.",
