@@ -10,6 +10,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from . import algorithms
 from .algorithm import ICON, Algorithm
+from .shipped_chains import CHAINS, ShippedChain
 
 
 class Provider(QgsProcessingProvider):
@@ -31,3 +32,5 @@ class Provider(QgsProcessingProvider):
             import_module(found.name)
         for algorithm in Algorithm.__subclasses__():
             self.addAlgorithm(algorithm())
+        for key in CHAINS:
+            self.addAlgorithm(ShippedChain(key))

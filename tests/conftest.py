@@ -1,23 +1,14 @@
 """Loads the checkout as `sdm_workbench`, and starts a real QGIS for the tests that need one."""
 
-import importlib.util
 import os
-import sys
-import tempfile
 from pathlib import Path
 
 import pytest
-from headless import PLUGIN, ROOT, Headless
+from headless import Headless
 from hypothesis import HealthCheck, settings
+from plugin import import_checkout, start_qgis
 
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-_profile = tempfile.TemporaryDirectory()
-os.environ["QGIS_CUSTOM_CONFIG_PATH"] = _profile.name
-_spec = importlib.util.spec_from_file_location(
-    PLUGIN, ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
-)
-sys.modules[PLUGIN] = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(sys.modules[PLUGIN])
+import_checkout()
 
 settings.register_profile(
     "seeded",
@@ -27,19 +18,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-_alive = []  # QGIS crashes if its application object is collected
 
 
 @pytest.fixture(scope="session")
 def qgis_app():
-    from qgis.core import QgsApplication
-
-    app = QgsApplication([], True)
-    app.initQgis()
-    plugin = sys.modules[PLUGIN].classFactory(None)
-    plugin.initProcessing()
-    _alive.extend([app, plugin])
-    return app
+    return start_qgis()
 
 
 @pytest.fixture(scope="session")
