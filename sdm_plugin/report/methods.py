@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from ..absences.draws import Recipe
@@ -112,7 +111,9 @@ class Methods:
             count=count,
             kind=kind,
             method=draw["method"],
-            rule=Recipe(**{k: math.nan if v is None else v for k, v in draw.items()}).describe(),
+            rule=Recipe(
+                **{key: value for key, value in draw.items() if value is not None}
+            ).describe(),
         )
         if (replicates := self.record["replicates"]) > 1:
             text += " " + tr("The draw was made {count} times.", count=replicates)

@@ -64,6 +64,7 @@ class Page:
             version=VERSION,
             dpi=PRINT_DPI,
             svg_dpi=SVG_DPI,
+            language=tr("en"),
             warnings_title=tr("Warnings"),
             save_svg=tr("Save SVG"),
             save_png=tr("Save PNG ({dpi} dpi)", dpi=PRINT_DPI),

@@ -1,0 +1,1 @@
+"""The wizard. It runs the registered algorithms, and computes nothing itself."""
