@@ -133,7 +133,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 chosen = self._chosen(parameters, settings)
                 self.compute(Run(inputs, outputs, with_preset(settings, chosen, job), job, chosen))
                 job.advance(1)
-            return outputs.results
+                return outputs.written()
         except Cancelled:
             raise QgsProcessingException(tr("Cancelled. No output was changed.")) from None
         except (InputError, OSError) as error:

@@ -80,6 +80,11 @@ class Destinations:
         """Where to write, now, a file of an output folder."""
         return self._outputs.stage(Path(self.results[key]) / name)
 
+    def written(self) -> dict[str, Any]:
+        """The results, without any file that the run had no cause to write."""
+        unwritten = {key for key, path in self._staged.items() if not path.exists()}
+        return {key: value for key, value in self.results.items() if key not in unwritten}
+
     def numbers(self, values: Mapping[str, float]) -> None:
         """Built-in floats, which is all that qgis_process can print; None where undefined."""
         self.results.update({k: float(v) if math.isfinite(v) else None for k, v in values.items()})

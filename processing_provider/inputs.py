@@ -75,9 +75,9 @@ class Inputs:
         given = flattened(self.parameters.get(key), self.context)
         return [name.strip() for item in given for name in str(item).split(";") if name.strip()]
 
-    def model(self) -> Model:
-        self.outputs.protect(self.text("MODEL"))
-        return load_model(Path(self.text("MODEL")))
+    def model(self, key: str = "MODEL") -> Model:
+        self.outputs.protect(self.text(key))
+        return load_model(Path(self.text(key)))
 
     def raster_files(self, key: str) -> list[RasterFile]:
         given = flattened(self.parameters.get(key), self.context)

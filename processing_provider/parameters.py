@@ -87,13 +87,13 @@ def coordinate_columns(parent: str) -> list[Parameter]:
     return [advanced(column(key, label, parent)) for key, label in labels.items()]
 
 
-def presences() -> list[Parameter]:
+def presences(optional: bool = False) -> list[Parameter]:
     columns = {
         "SPECIES_FIELD": tr("Column of species names"),
         "STATUS_FIELD": tr("Column of presence or absence"),
     }
     return [
-        table("PRESENCES", tr("Presence records (points, or a table with coordinates)")),
+        table("PRESENCES", tr("Presence records (points, or a table with coordinates)"), optional),
         from_option(SPECIES),
         from_option(POOL_SPECIES),
         *coordinate_columns("PRESENCES"),
@@ -107,11 +107,13 @@ def rasters(key: str, label: str, optional: bool = False) -> Parameter:
     )
 
 
+def polygons(key: str, label: str) -> Parameter:
+    kinds = [SourceType.TypeVectorPolygon]
+    return QgsProcessingParameterFeatureSource(key, label, kinds, optional=True)
+
+
 def study_area() -> Parameter:
-    polygons = [SourceType.TypeVectorPolygon]
-    return QgsProcessingParameterFeatureSource(
-        "STUDY_AREA", tr("Study area"), polygons, optional=True
-    )
+    return polygons("STUDY_AREA", tr("Study area"))
 
 
 def predictors(optional: bool = False) -> list[Parameter]:
@@ -125,19 +127,20 @@ def predictors(optional: bool = False) -> list[Parameter]:
 
 def study() -> list[Parameter]:
     """The inputs of every step that draws or trains."""
-    polygons = [SourceType.TypeVectorPolygon]
-    accessible = tr("Accessible area (limits training, not the map)")
     return [
         *presences(),
         *predictors(),
-        QgsProcessingParameterFeatureSource("ACCESSIBLE_AREA", accessible, polygons, optional=True),
+        polygons("ACCESSIBLE_AREA", tr("Accessible area (limits training, not the map)")),
         advanced(QgsProcessingParameterRasterLayer("BIAS", tr("Sampling effort"), optional=True)),
         advanced(table("TARGET_GROUP", tr("Records of the target group"), optional=True)),
     ]
 
 
-def model_input() -> Parameter:
-    return QgsProcessingParameterFile("MODEL", tr("Model"), fileFilter=tr("SDM models (*.sdm)"))
+def model_input(key: str = "MODEL", label: str = "", optional: bool = False) -> Parameter:
+    kinds = tr("SDM models (*.sdm)")
+    return QgsProcessingParameterFile(
+        key, label or tr("Model"), optional=optional, fileFilter=kinds
+    )
 
 
 def raster_output(

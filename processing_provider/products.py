@@ -5,56 +5,21 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..sdm_plugin.absences.sweep import Sweep
-from ..sdm_plugin.chance import SEED
 from ..sdm_plugin.evaluation.explanation import curve_rows
-from ..sdm_plugin.evaluation.folds import BLOCK_KM, FOLDS, TEST_SHARE, VALIDATION
-from ..sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ..sdm_plugin.language import tr
-from ..sdm_plugin.models import ensemble
-from ..sdm_plugin.models.learner import WEIGHTED
-from ..sdm_plugin.models.learners import LEARNERS
 from ..sdm_plugin.models.model_file import save_model
 from ..sdm_plugin.models.prediction import Maps
-from ..sdm_plugin.models.training import MODELS, Training
-from ..sdm_plugin.predictors import pca, selection
-from ..sdm_plugin.presets import PRESET
+from ..sdm_plugin.models.training import SCORE_COLUMNS, Training
 from ..sdm_plugin.report.provenance import summary, versions
 from ..sdm_plugin.report.study_report import palette_for, study_report
 from . import parameters
 from .algorithm import Run
 
 MAP_KEYS = {"suitability": "OUTPUT", "range": "RANGE", "uncertainty": "UNCERTAINTY", "mess": "MESS"}
-SCORE_COLUMNS = {
-    **dict.fromkeys(("model", "fold"), str),
-    **dict.fromkeys(map(str.lower, SCORE_NAMES), float),
-    "tested_against": str,
-}
 COEFFICIENT_COLUMNS = {
     "term": str,
     **dict.fromkeys(("estimate", "std_error", "lower", "upper", "centre", "scale"), float),
 }
-TRAINING_OPTIONS = (
-    MODELS,
-    VALIDATION,
-    PRESET,
-    FOLDS,
-    TEST_SHARE,
-    BLOCK_KM,
-    WEIGHTED,
-    selection.SELECTION,
-    selection.SELECTION_THRESHOLD,
-    selection.FORCED,
-    pca.PCA,
-    pca.PCA_AXES,
-    ensemble.ENSEMBLE,
-    ensemble.ENSEMBLE_SCORE,
-    ensemble.SCORE_CUTOFF,
-    ensemble.RANGE_RULE,
-    ensemble.RANGE_SENSITIVITY,
-    ensemble.RANGE_THRESHOLD,
-    SEED,
-    *dict.fromkeys(option for learner in LEARNERS.values() for option in learner.options),
-)
 
 
 def training_outputs(model_optional: bool = False) -> list[parameters.Parameter]:
@@ -88,11 +53,11 @@ def publish_training(
     run: Run, training: Training, species: str, sweep: Sweep | None = None, maps: Maps | None = None
 ) -> None:
     model, data, outputs = training.model, training.data, run.outputs
-    if outputs.wants("MODEL", "REPORT", "IMPORTANCE", "CURVES"):
-        training.explain(run.job.part(0.95, 1))
+    explained = outputs.wants("MODEL", "REPORT", "FIGURES", "IMPORTANCE", "CURVES")
+    training.annotate(species, sweep, run.job.part(0.95, 1), explained)
+    if explained:
         outputs.table("IMPORTANCE", model.record["importance"])
         outputs.table("CURVES", curve_rows(model.record["curves"]))
-    model.record.update(species=species, sweep=sweep.rows if sweep else [], log=run.job.messages)
     model.record.update(summary(model), versions=versions())
     if path := outputs.path("MODEL"):
         save_model(model, path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingParameterFeatureSource, QgsProcessingParameterRasterLayer
+from qgis.core import QgsProcessingParameterRasterLayer
 
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.models.ensemble import RANGE_THRESHOLD
@@ -24,10 +24,9 @@ def projection_inputs() -> list[parameters.Parameter]:
 
 
 def change_inputs() -> list[parameters.Parameter]:
-    polygons = [parameters.SourceType.TypeVectorPolygon]
     return [
         QgsProcessingParameterRasterLayer("DEM", tr("Elevation"), optional=True),
-        QgsProcessingParameterFeatureSource("ZONES", tr("Zones"), polygons, optional=True),
+        parameters.polygons("ZONES", tr("Zones")),
         parameters.column("ZONE_FIELD", tr("Column of zone names"), "ZONES"),
     ]
 

@@ -73,6 +73,8 @@ class Outputs:
         moved: list[tuple[Path, Path]] = []
         for target, folder in self._folders.items():
             new = sorted(folder.iterdir())
+            if not new:
+                continue
             old = {target.with_name(path.name) for path in new}
             old.update(target.with_name(target.name + ending) for ending in STALE_ENDINGS)
             if target.suffix.lower() == ".shp":

@@ -1,6 +1,7 @@
 """Small rasters and tables, written and read without the code under test."""
 
 import csv
+import json
 
 import numpy as np
 from osgeo import gdal, gdal_array, osr
@@ -47,6 +48,15 @@ def read_raster(path):
 def write_csv(path, **columns):
     with open(path, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([columns, *zip(*columns.values())])
+    return path
+
+
+def write_box(path, *boxes):
+    """A GeoJSON rectangle for each (west, south, east, north)."""
+    rings = [[[w, s], [e, s], [e, n], [w, n], [w, s]] for w, s, e, n in boxes]
+    shapes = [{"type": "Polygon", "coordinates": [ring]} for ring in rings]
+    features = [{"type": "Feature", "properties": {}, "geometry": shape} for shape in shapes]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     return path
 
 

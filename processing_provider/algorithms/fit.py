@@ -4,6 +4,7 @@ from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.training import chosen_learners, train
 from ...sdm_plugin.report.provenance import extent
+from ...sdm_plugin.settings import TRAINING_OPTIONS
 from ...sdm_plugin.study import ABSENCE_KIND, BACKGROUND_COUNT, USE_SURVEYED
 from .. import parameters, products
 from ..algorithm import Algorithm, Run
@@ -20,7 +21,7 @@ class Fit(Algorithm):
         "presences against background points or surveyed absences, never against pseudo-absences. "
         "The saved model is refitted to all the records."
     )
-    OPTIONS = (ABSENCE_KIND, USE_SURVEYED, BACKGROUND_COUNT, *products.TRAINING_OPTIONS)
+    OPTIONS = (ABSENCE_KIND, USE_SURVEYED, BACKGROUND_COUNT, *TRAINING_OPTIONS)
     NUMBERS = SCORE_NAMES
 
     def input_parameters(self) -> list[parameters.Parameter]:

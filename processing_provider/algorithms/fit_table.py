@@ -7,6 +7,7 @@ from ...sdm_plugin.models.table_models import table_predictors, table_training_s
 from ...sdm_plugin.models.training import chosen_learners, train
 from ...sdm_plugin.records.records import Records, read_records
 from ...sdm_plugin.records.tables import with_columns
+from ...sdm_plugin.settings import TRAINING_OPTIONS
 from ...sdm_plugin.study import ABSENCE_KIND
 from .. import parameters, products
 from ..algorithm import Algorithm, Run
@@ -22,7 +23,7 @@ class FitTable(Algorithm):
         "Spatial validation needs coordinates; without them, random folds are used and the log "
         "says so."
     )
-    OPTIONS = (ABSENCE_KIND, *products.TRAINING_OPTIONS)
+    OPTIONS = (ABSENCE_KIND, *TRAINING_OPTIONS)
     NUMBERS = SCORE_NAMES
 
     def input_parameters(self) -> list[parameters.Parameter]:

@@ -2,26 +2,13 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterRasterLayer
 
-from ...sdm_plugin.absences import draws
-from ...sdm_plugin.absences.sweep import REPEATS
 from ...sdm_plugin.chance import SEED
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.learner import WEIGHTED
+from ...sdm_plugin.settings import DRAW_OPTIONS
 from .. import parameters
 from ..algorithm import Algorithm, Run
 from ..styles import POINT_STYLE
-
-DRAW_OPTIONS = (
-    draws.METHOD,
-    draws.COUNT,
-    draws.COUNT_PER_PRESENCE,
-    draws.RELIABILITY_THRESHOLD,
-    draws.COMBINE,
-    draws.DISTANCE_KM,
-    draws.MAX_DISTANCE_KM,
-    draws.REPLICATES,
-    REPEATS,
-)
 
 
 class PseudoAbsences(Algorithm):
@@ -32,7 +19,9 @@ class PseudoAbsences(Algorithm):
         "Draws cells that stand in for absences, by true area and never where there is a "
         "presence.\n"
         "similarity: cells whose reliability reaches the reliability threshold. The raster and "
-        "the threshold are worked out if they are not given. auto, the default, does the same.\n"
+        "the threshold are worked out if they are not given. auto, the default, also keeps 15% of "
+        "the other cells eligible, and the model fitted to its points sizes the range by how "
+        "widespread the species is.\n"
         "random: any cell. geographic: cells beyond a distance from every presence. "
         "environmental: cells outside, or at the margin of, the presences' BIOCLIM envelope.\n"
         "disk: cells between two distances. sre: cells outside the surface range envelope. "

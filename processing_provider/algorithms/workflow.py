@@ -6,11 +6,11 @@ from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ...sdm_plugin.language import later
 from ...sdm_plugin.models.training import chosen_learners
 from ...sdm_plugin.report.provenance import extent
-from ...sdm_plugin.study import BACKGROUND_COUNT, USE_SURVEYED
+from ...sdm_plugin.settings import WORKFLOW_OPTIONS
+from ...sdm_plugin.study import USE_SURVEYED
 from ...sdm_plugin.workflow import run_workflow
 from .. import parameters, products
 from ..algorithm import Algorithm, Run
-from .pseudo_absences import DRAW_OPTIONS
 
 
 class Workflow(Algorithm):
@@ -23,7 +23,7 @@ class Workflow(Algorithm):
         "Give occurrence records and predictor rasters; every band is a predictor, and rasters on "
         "different grids are aligned. The report is one HTML file that needs no connection."
     )
-    OPTIONS = (*DRAW_OPTIONS, USE_SURVEYED, BACKGROUND_COUNT, *products.TRAINING_OPTIONS)
+    OPTIONS = (*WORKFLOW_OPTIONS, USE_SURVEYED)
     NUMBERS = (*SCORE_NAMES, "RANGE_KM2", "RELIABILITY_THRESHOLD")
 
     def input_parameters(self) -> list[parameters.Parameter]:

@@ -14,7 +14,7 @@ from ..rasters.layers import Layer
 from ..rasters.stack import Stack
 from ..records.locate import locate
 from ..records.records import Records
-from ..sites import Sites, among
+from ..sites import among
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Bias:
         if raster and group is not None:
             raise InputError(tr("Give either BIAS or TARGET_GROUP, not both."))
         if group is not None:
-            return cls.of_target_group(stack, locate(group, stack, job))
+            return cls.of_target_group(stack, locate(group, stack, job).ids)
         return cls.of_raster(stack, raster, job) if raster else None
 
     @classmethod
-    def of_target_group(cls, stack: Stack, visited: Sites) -> Bias:
-        """Every visited cell is equally likely, whatever its area."""
+    def of_target_group(cls, stack: Stack, visited: np.ndarray) -> Bias:
+        """`visited` is sorted. Every such cell is equally likely, whatever its area."""
         return cls(
-            "target-group", lambda cells: among(cells, visited.ids) / stack.grid.areas_km2(cells)
+            "target-group", lambda cells: among(cells, visited) / stack.grid.areas_km2(cells)
         )
 
     @classmethod

@@ -28,13 +28,6 @@ def explain(
         [rng.permutation(side, axis=1)[:, :_SITES] for side in (presences, background)]
     )
     original = _by_model(model, sample, job)
-    # The other predictors stay where the species typically is, so that a curve has room to rise.
-    typical = np.array(
-        [
-            _commonest(known.presences) if known.categorical else np.median(known.presences)
-            for known in model.inputs
-        ]
-    )
 
     def vary(index: int) -> list[tuple[Row, Row]]:
         known, stream = model.inputs[index], generator(seed, "importance", index)
@@ -42,14 +35,7 @@ def explain(
         shuffled[index] = np.concatenate(
             [stream.permutation(sample[index]) for _ in range(SHUFFLES)]
         )
-        seen = np.r_[known.presences, known.background]
-        along = (
-            known.classes
-            if known.categorical
-            else np.linspace(seen.min(), seen.max(), CURVE_POINTS)
-        )
-        profile = np.repeat(typical[:, None], len(along), axis=1)
-        profile[index] = along
+        along, profile = _profile(model, index)
         results = []
         for name, scores in _by_model(model, np.hstack([shuffled, profile]), job).items():
             *repeats, curve = np.split(scores, np.arange(1, SHUFFLES + 1) * sample.shape[1])
@@ -69,6 +55,32 @@ def explain(
 
     by_model = [pair for own in zip(*job.map(vary, range(len(model.inputs)))) for pair in own]
     return {"importance": [row for row, _ in by_model], "curves": [curve for _, curve in by_model]}
+
+
+def optimum_of(model: Model, name: str | None, job: Job) -> float:
+    """NaN if the model does not use that predictor."""
+    names = [predictor.name for predictor in model.predictors]
+    if name not in names:
+        return np.nan
+    along, profile = _profile(model, names.index(name), 10 * CURVE_POINTS)
+    return _optimum(along, model.predict(profile, job))
+
+
+def _profile(model: Model, index: int, points: int = CURVE_POINTS) -> tuple[np.ndarray, np.ndarray]:
+    """One predictor's values from end to end, and sites that differ in nothing else.
+
+    The others stay where the species typically is, so that a curve has room to rise.
+    """
+    typical = [
+        _commonest(own.presences) if own.categorical else np.median(own.presences)
+        for own in model.inputs
+    ]
+    known = model.inputs[index]
+    seen = np.r_[known.presences, known.background]
+    along = known.classes if known.categorical else np.linspace(seen.min(), seen.max(), points)
+    profile = np.repeat(np.array(typical)[:, None], len(along), axis=1)
+    profile[index] = along
+    return along, profile
 
 
 def curve_rows(curves: list[Row]) -> Iterator[Row]:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import VERSION
+from ..absences.sweep import Sweep
 from ..chance import SEED
 from ..errors import FitError, InputError
 from ..evaluation.explanation import explain
@@ -36,6 +37,11 @@ MODELS = Option(
     many=True,
     advanced=False,
 )
+SCORE_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("model", "fold"), str),
+    **dict.fromkeys(map(str.lower, SCORE_NAMES), float),
+    "tested_against": str,
+}
 Row = dict[str, Any]
 
 
@@ -45,11 +51,14 @@ class Training:
     data: TrainingSet
     scores: list[Row]  # by model and fold, then each model's mean and sd
 
-    def explain(self, job: Job) -> None:
-        """Add importance and response curves to the model's record."""
-        rows = [self.data.predictors.index(predictor) for predictor in self.model.predictors]
-        sides = (self.data.presences.values[rows], self.data.background.values[rows])
-        self.model.record.update(explain(self.model, *sides, job))
+    def annotate(self, species: str, sweep: Sweep | None, job: Job, explained: bool) -> None:
+        """Complete the model's record; if `explained`, with importance and response curves too."""
+        record = self.model.record
+        record.update(species=species, sweep=sweep.rows if sweep else [], log=job.messages)
+        if explained:
+            rows = [self.data.predictors.index(predictor) for predictor in self.model.predictors]
+            sides = (self.data.presences.values[rows], self.data.background.values[rows])
+            record.update(explain(self.model, *sides, job))
 
     @property
     def summary(self) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -85,6 +86,23 @@ class Records:
                 job.warn(tr("{table} names no species, so every row is used.", table=self.name))
             return self
         return self[rows_of_species(self.species, choices.species, self.name, job)]
+
+    def by_species(self, choices: Choices, job: Job) -> dict[str, Records]:
+        """Under "" if they are pooled or name no species. Otherwise unnamed rows are left out."""
+        if choices.species or choices.pool_species or not any(self.species):
+            return {choices.species: self.of_species(choices, job)}
+        names, rows = species_of(self.species), defaultdict(list)
+        for row, label in enumerate(self.species):
+            rows[names[label]].append(row)
+        if unnamed := rows.pop("", None):
+            job.warn(
+                tr(
+                    "{table}: {count:,} records name no species and are left out.",
+                    table=self.name,
+                    count=len(unnamed),
+                )
+            )
+        return {name: self[np.array(rows[name])] for name in sorted(rows)}
 
     def presences(self, choices: Choices, job: Job) -> Records:
         records = self.of_species(choices, job)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ..options import Option, Settings, numbers_in
 from ..predictors.pca import principal_components
 from ..predictors.selection import varying
 from ..rasters.landscape import POOL_SIZE, Landscape
+from ..rasters.stack import Stack, Tile
+from ..rasters.tiles import RasterOutput, write_rasters
 from ..sites import Predictor
 
 BREADTHS = {"any": (0.01, 0.5), "narrow": (0.01, 0.1), "wide": (0.1, 0.5)}  # of an axis' span
@@ -153,3 +156,22 @@ def _given(option: Option, settings: Settings, otherwise: np.ndarray) -> np.ndar
             )
         )
     return np.array(given) if given else otherwise
+
+
+def map_species(
+    species: VirtualSpecies, stack: Stack, probability: Path | None, occupied: Path | None, job: Job
+) -> float:
+    """Write the probability of presence and the range. Returns the share of the area occupied."""
+    order = [stack.predictors.index(predictor) for predictor in species.model.predictors]
+
+    def realise(tile: Tile) -> tuple[list[np.ndarray], tuple[float, float]]:
+        cells, chances = tile.cells, species.model.predict(tile.values[order], job)
+        present = np.where(np.isnan(chances), np.nan, species.occupies(cells, chances))
+        areas = stack.grid.areas_km2(cells)
+        return [chances, present], (areas[present == 1].sum(), areas[present >= 0].sum())
+
+    outputs = [RasterOutput("probability", probability), RasterOutput("range", occupied, "uint8")]
+    in_range, mapped = np.sum(write_rasters(stack, realise, outputs, job)[1], axis=0)
+    if not mapped:
+        raise InputError(tr("No cell has usable data in every raster. Check PREDICTORS."))
+    return float(in_range / mapped)

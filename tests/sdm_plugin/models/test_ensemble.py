@@ -117,3 +117,11 @@ def test_importance_and_optima_find_the_true_niche(job):
         < min(whole[p]["importance"] for p in ("p0", "p1", "p3"))
     )
     assert [whole[p]["optimum"] for p in ("p0", "p1")] == pytest.approx([1, -0.5], abs=0.25)
+
+
+def test_tuning_rescues_maxent_from_features_that_cannot_fit_the_niche(job):
+    plain = {"MODELS": ("MaxEnt",), "MAXENT_FEATURES": "L", "VALIDATION": "split", "FOLDS": 1}
+    data = training_set(*(own[:2] for own in niche(60, 400)))
+    untuned, tuned = (train(data, {**plain, "MAXENT_TUNE": own}, job) for own in (False, True))
+    assert tuned.summary["AUC"] > untuned.summary["AUC"] + 0.1
+    assert any("tuning chose the features LQ" in text for text, _ in job.messages)

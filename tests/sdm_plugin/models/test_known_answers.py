@@ -275,3 +275,20 @@ def test_the_first_applicable_rule_decides_and_none_means_absent():
         1,
         0,
     ]
+
+
+def test_the_gaussian_model_is_the_geometric_mean_of_bell_curves():
+    data, at = lesson(FIVE, CORNERS), np.array([[3.0, 5], [4, 1]])
+    variances = np.var(FIVE, axis=1, ddof=1) + 2 / 5 * data.values.var(axis=1, ddof=1)
+    bells = np.exp(-0.5 * (at - np.mean(FIVE, axis=1)[:, None]) ** 2 / variances[:, None])
+    assert fitted("Gaussian", FIVE, CORNERS)(at) == pytest.approx(bells.prod(axis=0) ** 0.5)
+
+
+@pytest.mark.parametrize("name", ["KLR", "ET"])
+def test_an_interaction_that_no_additive_model_sees_is_found(name):
+    values = np.random.default_rng(0).uniform(-1, 1, (2, 600))
+    present = values[0] * values[1] > 0
+    predict = fitted(name, values[:, present], values[:, ~present], ET_TREES=40)
+    assert predict([[0.6, -0.6, 0.6, -0.6], [0.6, -0.6, -0.6, 0.6]]) == pytest.approx(
+        [1, 1, 0, 0], abs=0.15
+    )
