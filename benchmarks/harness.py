@@ -5,6 +5,7 @@ Run a benchmark as `scripts/with-qgis python benchmarks/NAME.py`, with SDM_DATA 
 
 from __future__ import annotations
 
+import json
 import os
 import statistics
 import subprocess
@@ -85,6 +86,23 @@ class Workbench:
         command = self.headless.command(algorithm, **parameters)
         costs = [measure(command, self.headless.environment) for _ in range(repeats)]
         return Cost(*map(statistics.median, zip(*costs)))
+
+
+def in_qgis() -> Callable[..., dict[str, Any]]:
+    """A function that runs an algorithm in this process, for series of runs without start-up."""
+    from plugin import import_checkout, start_qgis
+
+    import_checkout()
+    registry = start_qgis().processingRegistry()
+
+    def run(algorithm: str, **parameters: Any) -> dict[str, Any]:
+        from qgis.core import QgsProcessingContext, QgsProcessingFeedback
+
+        given, feedback = json.loads(json.dumps(parameters, default=str)), QgsProcessingFeedback()
+        results, ok = registry.algorithmById(algorithm).run(given, QgsProcessingContext(), feedback)
+        return results if ok else sys.exit(feedback.textLog())
+
+    return run
 
 
 def r_home() -> Path:

@@ -10,7 +10,6 @@ from ..sdm_plugin.language import tr
 from ..sdm_plugin.models.model_file import save_model
 from ..sdm_plugin.models.prediction import Maps
 from ..sdm_plugin.models.training import SCORE_COLUMNS, Training
-from ..sdm_plugin.report.provenance import summary, versions
 from ..sdm_plugin.report.study_report import palette_for, study_report
 from . import parameters
 from .algorithm import Run
@@ -58,7 +57,6 @@ def publish_training(
     if explained:
         outputs.table("IMPORTANCE", model.record["importance"])
         outputs.table("CURVES", curve_rows(model.record["curves"]))
-    model.record.update(summary(model), versions=versions())
     if path := outputs.path("MODEL"):
         save_model(model, path)
     if path := outputs.path("REPORT"):

@@ -1,4 +1,4 @@
-"""A digest of everything that a result depends on, so that a resumed run never reuses a stale one."""
+"""A digest of everything that a result depends on, so that no stale one is reused."""
 
 from __future__ import annotations
 

@@ -13,6 +13,7 @@ from .models.prediction import Maps, map_model
 from .models.training import Training, train
 from .rasters.stack import Stack
 from .records.records import Records
+from .report.provenance import extent
 from .study import Study
 
 
@@ -32,7 +33,9 @@ def train_study(
         data = study.training_set(drawn, job.part(0.4, 0.4))
     else:
         data, sweep = study.given_training_set(surveyed, None, job.part(0, 0.4)), None
-    return train(data, study.settings, job.part(0.4, 1)), sweep
+    training = train(data, study.settings, job.part(0.4, 1))
+    training.model.record.update(extent(study.landscape))
+    return training, sweep
 
 
 def stack_for(model: Model, stack: Stack, job: Job) -> Stack:

@@ -5,7 +5,6 @@ import math
 from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ...sdm_plugin.language import later
 from ...sdm_plugin.models.training import chosen_learners
-from ...sdm_plugin.report.provenance import extent
 from ...sdm_plugin.settings import WORKFLOW_OPTIONS
 from ...sdm_plugin.study import USE_SURVEYED
 from ...sdm_plugin.workflow import run_workflow
@@ -39,7 +38,6 @@ class Workflow(Algorithm):
         mapped = study.stack if inputs.value("ACCESSIBLE_AREA") is None else inputs.stack()
         paths, surveyed = products.map_paths(run), inputs.absences()
         result = run_workflow(study, mapped, paths, job.part(0.15, 0.95), surveyed)
-        result.training.model.record.update(extent(study.landscape))
         products.publish_maps(run, result.maps)
         products.publish_training(run, result.training, presences.title, result.sweep, result.maps)
         recipe = result.training.data.recipe

@@ -127,8 +127,8 @@ class Batch:
                     region, self.setting.mapped, group, folders, self.setting.settings, part
                 )
                 for own, row, folder in zip(group, found, folders):
-                    files = {} if "failure" in row else {name: folder / name for name in FILES}
-                    rows[own.name] = self._publish(own, row, files, job)
+                    paths = {name: folder / name for name in FILES}
+                    rows[own.name] = self._publish(own, row, paths, job)
         blank = {key: "" if kind is str else None for key, kind in SUMMARY_COLUMNS.items()}
         table = [{**blank, **rows[own.name]} for own in species]
         if all(row["failure"] for row in table):

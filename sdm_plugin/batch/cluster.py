@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,13 +83,9 @@ def on_cluster(
             tr("No Dask scheduler answers at {address}. Check SCHEDULER.", address=address)
         ) from error
     with client:
-        # Dask would otherwise search the arguments for the keys of other tasks.
-        waiting = {
-            client.submit(
-                lambda own=(shared, s.name, s.presences.ids.tolist()): task(*own), pure=False
-            ): s
-            for s in species
-        }
+        # Bound beforehand, or Dask would search the arguments for the keys of other tasks.
+        tasks = [partial(task, shared, own.name, own.presences.ids.tolist()) for own in species]
+        waiting = dict(zip((client.submit(own, pure=False) for own in tasks), species))
         last_staffed = time.monotonic()
         while waiting:
             job.advance(1 - len(waiting) / len(species))

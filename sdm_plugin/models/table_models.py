@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..job import Job
 from ..language import tr
-from ..rasters.crs import Crs
+from ..rasters.crs import WGS84, Crs
 from ..rasters.layers import natural_order
 from ..rasters.stack import MOST_PREDICTORS
 from ..records.records import Records
@@ -37,6 +37,9 @@ def table_training_set(
     predictors: tuple[Predictor, ...], presences: Records, absences: Records, kind: str, job: Job
 ) -> TrainingSet:
     crs = presences.crs or absences.crs
+    if not crs and (np.abs(absences.x) <= 360).all() and (np.abs(absences.y) <= 90).all():
+        crs = WGS84
+        job.note(tr("x and y are taken as degrees, for spatial blocks only."))
     present = _sites(presences, predictors, crs, FEWEST_PRESENCES, job)
     absent = _sites(absences, predictors, crs, 1, job)
     if kind == "pseudo":

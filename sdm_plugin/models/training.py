@@ -22,6 +22,7 @@ from ..job import Job
 from ..language import later, tr
 from ..options import Option, Settings
 from ..predictors.reduction import Reduction
+from ..report.provenance import summary, versions
 from . import ensemble
 from .ensemble import ENSEMBLE, ENSEMBLE_SCORE, Candidate, Task
 from .learner import Learner
@@ -55,6 +56,7 @@ class Training:
         """Complete the model's record; if `explained`, with importance and response curves too."""
         record = self.model.record
         record.update(species=species, sweep=sweep.rows if sweep else [], log=job.messages)
+        record.update(summary(self.model), versions=versions())
         if explained:
             rows = [self.data.predictors.index(predictor) for predictor in self.model.predictors]
             sides = (self.data.presences.values[rows], self.data.background.values[rows])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,6 +15,13 @@ MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "\\n", "-", ".", "?"}
 _TIDY = str.maketrans({"−": "-", "–": "-", "°": "", "'": "", "’": "", "\xa0": "", "\u202f": ""})
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 _SEXAGESIMAL = re.compile(r"°\s*\d")
+_WITH_COMMA = re.compile(r"[+−-]?[\d.]+,\d+")
+
+
+def has_decimal_commas(rows: Sequence[Sequence[str]], delimiter: str) -> bool:
+    """Between semicolons any comma in a number is decimal; elsewhere 1,234 proves nothing."""
+    numbers = [cell for row in rows for cell in row if _WITH_COMMA.fullmatch(cell.strip())]
+    return any(delimiter == ";" or not _GROUPED[","].fullmatch(cell.strip()) for cell in numbers)
 
 
 def parse_numbers(
@@ -21,13 +29,12 @@ def parse_numbers(
 ) -> np.ndarray:
     """Floats, with NaN for the usual marks of a missing value.
 
-    `european` says that the file's semicolons imply decimal commas. `place` and `first_row`
+    `european` says that the file uses decimal commas, so 1.580 is a thousand and more. `place` and `first_row`
     locate a bad cell in messages.
     """
-    try:
-        return np.array([np.nan if cell == "" else cell for cell in cells], dtype=float)
-    except (ValueError, TypeError):
-        pass
+    if not european:
+        with suppress(ValueError, TypeError):
+            return np.array([np.nan if cell == "" else cell for cell in cells], dtype=float)
     texts = ["" if cell is None else str(cell).strip() for cell in cells]
     decimal = _decimal_mark(texts, european)
     numbers = np.full(len(texts), np.nan)
@@ -58,9 +65,9 @@ def _decimal_mark(texts: list[str], european: bool) -> str:
             shown.add(mark)
     if len(shown) == 1:
         return shown.pop()
-    if not any("," in text for text in texts):
-        return "."
-    return "," if european and not shown else ""
+    if european and not shown:
+        return ","
+    return "" if any("," in text for text in texts) else "."
 
 
 def _parse(text: str, decimal: str) -> float:

@@ -24,7 +24,7 @@ from ..job import Job
 from ..language import tr
 from ..rasters.crs import Crs
 from ..rasters.gdal_calls import gdal_calls, must
-from .numbers import parse_numbers
+from .numbers import has_decimal_commas, parse_numbers
 
 MOST_ROWS = 10_000_000
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
@@ -165,7 +165,7 @@ def open_table(path: Path, recognise: Recognise, name: str = "", sheet: str = ""
             index = filled.index(max(filled)) if start is None else start
             header = [cell.strip() for cell in top[index]]
             body = partial(_body, rows, index + 1, len(header), name)
-            table = Table(name, header, body, european=delimiter == ";")
+            table = Table(name, header, body, has_decimal_commas(top[index:], delimiter))
             candidates.append(((start is not None, filled[index]), table))
     if not candidates:
         raise InputError(tr("{table} is empty. Choose a file with records.", table=name))

@@ -72,7 +72,7 @@ def mean_ranks(means: dict[str, dict[object, float]]) -> list[float]:
 
 
 def tests(rows: Sequence[Row], settings: Settings) -> list[Row]:
-    """ANOVA, paired t and Wilcoxon tests. Holm's correction covers each test of one factor's score."""
+    """ANOVA, paired t and Wilcoxon tests, corrected by Holm's method per factor and score."""
     from scipy import stats
 
     table: list[Row] = []

@@ -172,7 +172,7 @@ class Experiment:
         return table
 
     def _landscape(self, sample: Sample, job: Job) -> Landscape:
-        """Each replicate draws from its own shuffle. Samples come in that order, so few are kept."""
+        """Each replicate draws from its own shuffle. Samples come in order, so few are kept."""
         key = (sample.replicate, sample.training_area)
         with self._lock:
             if key not in self._shuffled:

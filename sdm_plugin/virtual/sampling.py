@@ -53,7 +53,8 @@ def survey(
             tr("RANGE must hold only 0 and 1. Give a virtual species' range, not its probability.")
         )
     # Its own tickets, or the records would be the very cells that background draws take first.
-    source = landscape.reshuffled(-1, effort if bias or region else None, job.part(0.4, 0.8))
+    weight = effort if bias or region else None
+    source = landscape.reshuffled(-1, weight, job.part(0.4, 0.8))
 
     def luck(sites: Sites, purpose: str) -> np.ndarray:
         return lottery(sites.ids, seed, purpose)
@@ -71,9 +72,11 @@ def survey(
         found = len(drawn)
     else:
         true = source.draw(count - round(error * count), lambda sites: sites.values[0] == 1, job)
-        mistaken = source.draw(
-            round(error * count), lambda sites: ~np.isin(sites.ids, true.ids), job
-        )
+        mistaken = true[:0]
+        if error:
+            mistaken = landscape.reshuffled(-2, weight, job).draw(
+                round(error * count), lambda sites: ~np.isin(sites.ids, true.ids), job
+            )
         found = len(true) + len(mistaken)
         groups = [
             (own, anywhere(own)) for own in (true[luck(true, "detected") < detection], mistaken)

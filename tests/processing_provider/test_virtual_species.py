@@ -191,13 +191,13 @@ def test_an_interrupted_experiment_resumes_but_never_from_other_inputs(
 ):
     _, expected = experiment(run, example, tmp_path, METHODS="random")
     with pytest.raises(Refused, match="Cancelled"):
-        experiment(run, example, tmp_path, METHODS="random", cancel_at=55)
+        experiment(run, example, tmp_path, METHODS="random", cancel_at=70)
     assert "Resuming" not in experiment(run, example, tmp_path, METHODS="random", SEED=2)[0].log
     redone, real = [], Experiment._rows
     monkeypatch.setattr(Experiment, "_rows", lambda *given: redone.append(1) or real(*given))
     results, rows = experiment(run, example, tmp_path, METHODS="random")
-    assert (rows, len(redone)) == (expected, 3)
-    assert "Resuming: 3 of 6" in results.log
+    assert (rows, len(redone)) == (expected, 2)
+    assert "Resuming: 4 of 6" in results.log
 
 
 def test_real_records_are_scored_on_cells_that_trained_nothing(run, example, tmp_path):

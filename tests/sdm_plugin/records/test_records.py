@@ -121,6 +121,11 @@ def test_chosen_columns_override_the_usual_ones(tmp_path):
     assert not records.crs
 
 
+def test_dots_group_thousands_only_in_a_file_with_decimal_commas(tmp_path):
+    assert points(presences(saved(tmp_path, "x;y\n1.580;2,5\n"))) == [(1580, 2.5)]
+    assert points(presences(saved(tmp_path, "x;y\n1.580;2.5\n"))) == [(1.58, 2.5)]
+
+
 def test_too_many_rows_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MOST_ROWS", 2)
     with pytest.raises(InputError, match="more than 2 rows"):
