@@ -16,6 +16,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
+import numpy as np
 from osgeo import gdal
 
 HERE = Path(__file__).resolve().parent
@@ -54,6 +55,39 @@ def standard_rasters(cell: float = 0.05) -> list[Path]:
             gdal.Warp(str(folder / "partial"), str(source), options=options)
             (folder / "partial").rename(folder / source.name)
     return sorted(folder.glob("*.tif"))
+
+
+def landscapes() -> dict[str, dict[str, Any]]:
+    """Two real landscapes, each with a surface of sampling effort.
+
+    The Americas come with none, so theirs falls away from eight cities.
+    """
+    rasters = sorted((DATA / "americas").glob("bio[0-9]*.tif"))
+    cities = [
+        (-99, 19),
+        (-84, 10),
+        (-74, 5),
+        (-47, -23),
+        (-58, -35),
+        (-77, -12),
+        (-97, 33),
+        (-118, 34),
+    ]
+    effort = gdal.Translate(
+        str(SCRATCH / "effort.tif"), str(rasters[0]), outputType=gdal.GDT_Float32
+    )
+    y, x = np.mgrid[39.75:-56:-0.5, -124.75:-32:0.5]
+    effort.GetRasterBand(1).WriteArray(
+        0.02 + sum(np.exp(-((x - a) ** 2 + (y - b) ** 2) / 128) for a, b in cities)
+    )
+    california = DATA / "california"
+    return {
+        "americas": {"PREDICTORS": rasters, "BIAS": SCRATCH / "effort.tif"},
+        "california": {
+            "PREDICTORS": [california / "predictors.tif"],
+            "BIAS": california / "record_density.tif",
+        },
+    }
 
 
 def measure(command: Sequence[Any], environment: Mapping[str, str] | None = None) -> Cost:
