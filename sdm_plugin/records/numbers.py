@@ -29,8 +29,8 @@ def parse_numbers(
 ) -> np.ndarray:
     """Floats, with NaN for the usual marks of a missing value.
 
-    `european` says that the file uses decimal commas, so 1.580 is a thousand and more. `place` and `first_row`
-    locate a bad cell in messages.
+    `european` says that the file uses decimal commas, so 1.580 is a thousand and more.
+    `place` and `first_row` locate a bad cell in messages.
     """
     if not european:
         with suppress(ValueError, TypeError):
