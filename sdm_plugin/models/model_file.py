@@ -54,7 +54,7 @@ def save_model(model: Model, path: Path) -> None:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     document = {"format": FORMAT, "version": FORMAT_VERSION, "model": encode(model)}
-    entries = {"model.json": json.dumps(document, indent=1).encode(), **arrays}
+    entries = {"model.json": json.dumps(document).encode(), **arrays}
     if sum(map(len, entries.values())) > MOST_BYTES:
         raise InputError(tr("The model is too large to save. Use fewer trees or replicates."))
     with zipfile.ZipFile(path, "w") as archive:

@@ -10,7 +10,7 @@ from ..logistic import expit
 from .coding import Coding
 from .plain import Fitted
 
-_BLOCK = 2**17  # hidden values at a time
+_BLOCK = 2**16  # hidden values at a time
 
 
 def _gaussian(exponent: np.ndarray) -> np.ndarray:

@@ -120,16 +120,21 @@ class Trees(Fitted):
         cuts = self.threshold.astype(np.float32)
         cuts = np.where(cuts > self.threshold, np.nextafter(cuts, np.float32(-np.inf)), cuts)
         nodes = self.roots
+        trees = np.arange(len(nodes))
         sides = np.tile(np.array([[-np.inf], [np.inf]], np.float32), (len(nodes), 1, width))
-        leaves, boxes = [], []
+        leaves, boxes, owners = [], [], []
         while len(nodes):
             leaves.append(nodes[adding[nodes]])
             boxes.append(sides[adding[nodes]])
+            owners.append(trees[adding[nodes]])
             inner = self.left[nodes] >= 0
+            trees = np.tile(trees[inner], 2)
             nodes, below, above = nodes[inner], sides[inner], sides[inner]
             rows, feature = np.arange(len(nodes)), self.feature[nodes]
             below[rows, 1, feature] = np.minimum(below[rows, 1, feature], cuts[nodes])
             above[rows, 0, feature] = np.maximum(above[rows, 0, feature], cuts[nodes])
             nodes = np.concatenate([self.left[nodes], self.right[nodes]])
             sides = np.concatenate([below, above])
-        return Boxes(np.concatenate(boxes), self.value[np.concatenate(leaves)])
+        return Boxes(
+            np.concatenate(boxes), self.value[np.concatenate(leaves)], np.concatenate(owners)
+        )
