@@ -95,6 +95,11 @@ def select(
             else tr("r = {r:.2f} with {name}", r=own[worst, partner], name=names[left[partner]])
         )
         left = np.delete(left, worst)
+    # One that went for a partner who later went too may come back.
+    for index in range(len(names)) if rule != "vif" else ():
+        if index not in left and np.abs(matrix[index, left]).max() <= limit:
+            left = np.append(left, index)
+            del reasons[names[index]]
     vifs = dict(
         zip((names[index] for index in left), inflation(matrix[np.ix_(left, left)]).tolist())
     )

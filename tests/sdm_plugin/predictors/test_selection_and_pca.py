@@ -22,6 +22,7 @@ def test_no_kept_pair_is_too_alike_and_the_forced_predictor_stays(seed, limit):
     kept = select(named(7), tangled(seed), settings, Job()).kept
     assert 3 in kept
     assert np.abs(np.corrcoef(tangled(seed)[kept]) - np.eye(len(kept))).max() <= limit
+    assert (np.abs(np.corrcoef(tangled(seed))[kept]).max(axis=0) > limit).all()
 
 
 def test_spearman_sees_what_pearson_misses_and_classes_stay(job):
