@@ -16,6 +16,14 @@ from pathlib import Path
 from harness import SLOTHS, print_table, standard_rasters
 from headless import ROOT, Headless
 
+OFFLINE = r"""[fonts]
+downloadMissingFonts=false
+[core]
+NewsFeed\httpsfeedqgisorg\disabled=true
+[app]
+news-feed\items\httpsfeedqgisorg\disabled=true
+"""
+
 parser = argparse.ArgumentParser()
 parser.add_argument("--example", action="store_true")
 parser.add_argument("--shots", type=Path)
@@ -33,7 +41,17 @@ with tempfile.TemporaryDirectory() as folder:
         tour["records"] = str(SLOTHS)
         tour["rasters"] = list(map(str, standard_rasters()))
     environment = {**headless.environment, "QT_QPA_PLATFORM": "xcb", "SDM_TOUR": json.dumps(tour)}
-    command = ["qgis", "--nologo", "--noversioncheck", "--lang", arguments.lang]
+    offline = Path(folder, "offline.ini")  # or a new profile fetches fonts and news
+    offline.write_text(OFFLINE)
+    command = [
+        "qgis",
+        "--globalsettingsfile",
+        offline,
+        "--nologo",
+        "--noversioncheck",
+        "--lang",
+        arguments.lang,
+    ]
     command += ["--profiles-path", folder, "--code", ROOT / "benchmarks" / "wizard_tour.py"]
     subprocess.run(list(map(os.fspath, command)), env=environment, timeout=600)
     rows = json.loads(Path(folder, "pauses.json").read_text())

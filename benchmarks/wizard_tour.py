@@ -76,6 +76,11 @@ def tour() -> None:
         do(f"Show {name}", lambda tab=tab: user.page.tabs.setCurrentIndex(tab), f"6-{name}")
     QFileDialog.getExistingDirectory = lambda *_: TOUR["shots"] or TOUR["folder"]
     do("Save the study", lambda: user.click(user.page.save))
+    do("Test this method", lambda: user.click(user.page.experiment), "6-experiment")
+    dialog = user.page.experiment_dialog
+    if dialog.createProcessingParameters()["METHODS"] != ["auto", "random"]:
+        raise ValueError(dialog.createProcessingParameters())
+    dialog.close()
     do("Next: projection", user.next)
     same = user.session.choices["PREDICTORS"] + user.session.choices.get("CATEGORICAL", [])
     do("Match rasters", lambda: user.page.rasters.set_files(same), "7-matching")

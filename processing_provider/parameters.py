@@ -36,11 +36,6 @@ def advanced(parameter: Parameter) -> Parameter:
     return parameter
 
 
-def optional(parameter: Parameter) -> Parameter:
-    parameter.setFlags(parameter.flags() | Parameter.Flag.FlagOptional)
-    return parameter
-
-
 def from_option(option: Option) -> Parameter:
     key, label, default = option.key, tr(option.label), option.default
     if option.choices:

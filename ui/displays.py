@@ -96,5 +96,5 @@ class FigureView(QWidget):
     def _frame(self, width: int) -> QRectF:
         if not self.image:
             return QRectF()
-        scale = min(width / self.image.width(), 1.2 / FIGURE_SCALE)
+        scale = min(width / self.image.width(), 1.1 / FIGURE_SCALE)
         return QRectF(0, 0, self.image.width() * scale, self.image.height() * scale)

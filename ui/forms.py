@@ -7,7 +7,15 @@ from typing import Any, Callable
 
 from qgis.core import QgsMapLayerProxyModel, QgsProcessing
 from qgis.gui import QgsCheckableComboBox, QgsCollapsibleGroupBoxBasic, QgsDoubleSpinBox
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLabel, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ..processing_provider.chain import registered
 from ..sdm_plugin.language import tr
@@ -25,19 +33,28 @@ class Form(QWidget):
         super().__init__()
         self._session, self._prefix = session, prefix
         self.fields: dict[str, Any] = {}
-        self.rows = QFormLayout(self)
-        self.rows.setContentsMargins(0, 0, 0, 0)
-        self.rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
+        self._rows: dict[str, QWidget] = {}
+        QVBoxLayout(self).setContentsMargins(0, 0, 0, 0)
         self.add(algorithm, keys)
 
     def add(self, algorithm: str, keys: Iterable[str]) -> None:
         for key in keys:
             self._add(registered(algorithm).parameterDefinition(key))
 
+    def add_row(self, key: str, text: str, widget: QWidget) -> None:
+        """Labels wrap, so that no language or font makes the form wider than its column."""
+        self.fields[key], self._rows[key] = widget, QWidget()
+        widget.setToolTip(key)  # error messages name settings by their keys
+        widget.setAccessibleName(text)
+        wide = isinstance(widget, (LayerPicker, QLineEdit))
+        layout = (QVBoxLayout if wide else QHBoxLayout)(self._rows[key])
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(QLabel(text, wordWrap=True), 1)
+        layout.insertWidget(0 if isinstance(widget, QCheckBox) else 1, widget)
+        self.layout().addWidget(self._rows[key])
+
     def show_row(self, key: str, shown: bool) -> None:
-        for widget in (self.fields[key], self.rows.labelForField(self.fields[key])):
-            if widget and widget.isHidden() == shown:
-                widget.setVisible(shown)
+        self._rows[key].setVisible(shown)
 
     def _add(self, definition: Any) -> None:
         key, default, kind = definition.name(), definition.defaultValue(), definition.type()
@@ -50,21 +67,13 @@ class Form(QWidget):
             widget.picked.connect(choose)
         else:
             widget = _WIDGETS[kind](definition, choose)
-        widget.setToolTip(key)  # error messages name settings by their keys
-        self.fields[key] = widget
-        if kind == "boolean":
-            self.rows.addRow(widget)
-        elif isinstance(widget, LayerPicker):  # which needs the whole width for layers' names
-            self.rows.addRow(QLabel(definition.description()))
-            self.rows.addRow(widget)
-        else:
-            self.rows.addRow(QLabel(definition.description()), widget)
+        self.add_row(key, definition.description(), widget)
 
 
 def folded(title: str, content: QWidget) -> QgsCollapsibleGroupBoxBasic:
     """Settings that the default path never needs to open."""
     box = QgsCollapsibleGroupBoxBasic(title)
-    QFormLayout(box).addRow(content)
+    QVBoxLayout(box).addWidget(content)
     box.setCollapsed(True)
     return box
 
@@ -98,8 +107,7 @@ def _number(definition: Any, choose: Choose) -> QWidget:
     high = min(definition.maximum(), 2**53 if whole else _LARGEST)
     low, step = max(definition.minimum(), -_LARGEST), 0.05 if high <= 1 else 1
     widget.setSingleStep(step)
-    widget.setMinimumWidth(110)
-    widget.setMaximumWidth(170)
+    widget.setFixedWidth(widget.fontMetrics().horizontalAdvance("0" * 14))
     if default is None:
         # One step below the least value stands for no value.
         widget.setRange(low - step, high)
@@ -113,7 +121,7 @@ def _number(definition: Any, choose: Choose) -> QWidget:
 
 
 def _boolean(definition: Any, choose: Choose) -> QWidget:
-    widget = QCheckBox(definition.description(), checked=definition.defaultValue())
+    widget = QCheckBox(checked=definition.defaultValue())
     widget.toggled.connect(choose)
     return widget
 

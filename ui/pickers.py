@@ -24,6 +24,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..sdm_plugin.language import tr
+from ..sdm_plugin.rasters.layers import natural_order
 from .layers import OURS
 from .session import Session
 
@@ -151,7 +152,7 @@ class RasterPicker(QWidget):
         layout.addLayout(row(self.all, clear, button(tr("Add files…"), self._browse)))
         QgsProject.instance().layersAdded.connect(self._layers_added)
         QgsProject.instance().layersRemoved.connect(self._layers_removed)
-        self._layers_added(sorted(QgsProject.instance().mapLayers().values(), key=QgsMapLayer.name))
+        self._layers_added(QgsProject.instance().mapLayers().values())
 
     def set_files(self, paths: Iterable[str], categorical: Iterable[str] = ()) -> None:
         """Tick these and no others."""
@@ -202,7 +203,7 @@ class RasterPicker(QWidget):
 
     def _layers_added(self, layers: Iterable[QgsMapLayer]) -> None:
         self.tree.blockSignals(True)
-        for layer in layers:
+        for layer in sorted(layers, key=lambda layer: natural_order(layer.name())):
             readable = isinstance(layer, QgsRasterLayer) and layer.providerType() == "gdal"
             if readable and not layer.customProperty(OURS):
                 self._add(layer.source(), layer.name()).setData(0, _LAYER_ID, layer.id())

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..processing_provider.chain import Link, Step
+from ..processing_provider.chain import Link, Step, taken_by
 from ..processing_provider.five_steps import MODEL, five_steps, step_with
 from ..sdm_plugin.absences.draws import BY_SIMILARITY, METHOD
+from ..sdm_plugin.models.training import MODELS
 
 Choices = Mapping[str, Any]  # by parameter key; what is left at its default is absent
 FUTURE = "FUTURE_"  # before the keys that are meant for the projection
@@ -48,6 +49,18 @@ def in_few_calls(choices: Choices, projected: bool) -> list[Step]:
     if projected:
         steps += _projection(choices, Link("study", "MODEL"), Link("study", "RANGE"))[1:]
     return steps
+
+
+def experiment_values(choices: Choices) -> dict[str, Any]:
+    """The study's method and models beside random pseudo-absences, on virtual species."""
+    unused = ("PRESENCES", "REPLICATES", *READING_KEYS)  # there, replicates are of whole studies
+    values = {key: value for key, value in choices.items() if key not in unused}
+    return {
+        **taken_by("sdm:experiment", values),
+        "METHODS": list(dict.fromkeys([METHOD(choices), "random"])),
+        "MODELS": list(MODELS(choices)),
+        "MODELS_AS": "ensemble" if len(MODELS(choices)) > 1 else "separately",
+    }
 
 
 def leading_to(steps: Mapping[str, Step], *goals: str) -> list[Step]:

@@ -39,6 +39,7 @@ class Session(QObject):
         self.task: Background | None = None
         self.failure: Failure | None = None
         self.paused = False
+        self.closed = False  # an edit to a layer then changes the choices, but starts nothing
         self._withdrawn = False  # whether it was we who cancelled the task
         self._goals: tuple[str, ...] = ()
         self._running = ("", "")  # a step's name and signature
@@ -72,7 +73,7 @@ class Session(QObject):
             self.resume()
 
     def resume(self, delay: int = 0) -> None:
-        self.paused, self.failure = False, None
+        self.paused, self.failure = self.closed, None
         self._timer.start(delay)
         self.changed.emit()
 

@@ -63,12 +63,14 @@ class Wizard(QWizard):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # minimising lets the work go on
+            self.session.closed = True
             self.session.pause()
         super().hideEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if not event.spontaneous():
+            self.session.closed = False
             self.session.resume()
 
     def open_saved_model(self) -> None:
@@ -92,7 +94,7 @@ class Wizard(QWizard):
         if page is None or self._returning:
             return
         failure = session.failure
-        if failure and self.currentId() == RESULTS:
+        if failure and self.currentId() == RESULTS and failure.step not in ProjectionPage.STEPS:
             # Nothing can be fixed here, so the error is taken to where it can.
             self._returning, owner = True, self._page_for(failure)
             while self.currentId() > owner:

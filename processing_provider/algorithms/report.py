@@ -45,7 +45,7 @@ class Report(Algorithm):
                 for k, text in maps.items()
             ),
             parameters.table("SWEEP", tr("Sweep"), optional=True),
-            *map(parameters.optional, parameters.presences()),
+            *parameters.presences(optional=True),
         ]
 
     def output_parameters(self) -> list[parameters.Parameter]:

@@ -26,6 +26,9 @@ MODEL_TITLES = {
     "RF": later("random forest"),
     "ANN": later("neural network"),
     "GNNA": later("neural network tuned by grey wolf optimisation"),
+    "ET": later("extremely randomised trees"),
+    "KLR": later("kernel logistic regression"),
+    "Gaussian": later("Gaussian niche"),
     "MaxEnt": later("maximum entropy"),
     "SVM": later("support vector machine"),
     "BIOCLIM": later("percentile envelope"),
@@ -203,6 +206,10 @@ class Methods:
         rule = ensemble.RANGE_RULE(self.settings)
         rules = {
             "max-tss": tr("which maximised TSS in training"),
+            "adaptive": tr(
+                "which maximised sensitivity minus a price on area that falls as the presences "
+                "spread over more of the landscape"
+            ),
             "sensitivity": tr(
                 "which kept {share:.0%} of the training presences",
                 share=ensemble.RANGE_SENSITIVITY(self.settings),

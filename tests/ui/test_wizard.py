@@ -21,6 +21,7 @@ from sdm_workbench.sdm_plugin.models.learners import LEARNERS
 from sdm_workbench.sdm_plugin.models.training import MODELS
 from sdm_workbench.ui import background
 from sdm_workbench.ui.export import quoted
+from sdm_workbench.ui.plan import experiment_values
 
 
 def wizards_map(user, step="map"):
@@ -122,7 +123,7 @@ def test_dragging_recolours_the_eligible_cells_before_anything_runs(user, exampl
     user.next(2)
     user.wait()
     page, reliability = user.page, wizards_map(user, "reliability")
-    assert page.advice.text() == "This is the optimum."
+    assert page.advice.text().startswith("This is the optimum.")
     for threshold in (0.12, 0.63):
         user.click(page.plot, page.plot.place(threshold, 0.9).toPoint())
         image = page.map.image
@@ -276,6 +277,42 @@ def test_a_saved_model_is_applied_without_a_study(user, run, island, tmp_path, m
     user.click(user.page.save)
     user.wait()
     assert "sdm:predict" in (tmp_path / "study" / "command.txt").read_text()
+
+
+def test_a_failed_projection_does_not_disturb_the_results(user, example, tmp_path):
+    user.give(example.records, example.predictors)
+    user.finish("GLM")
+    user.next()
+    user.page.rasters.set_files([str(tmp_path / "lost.tif")])
+    user.wait()
+    assert "lost.tif" in user.page.status.text.text()
+    user.back()
+    user.wait()
+    assert user.page.NAME == "Results"
+    assert user.page.status.text.text() == ""
+
+
+def test_a_closed_wizard_starts_nothing_when_its_layer_changes(user, example):
+    layer = scratch_layer(example)
+    user.give(layer, example.predictors)
+    user.wizard.close()
+    layer.setSubsetString("$id <= 40")
+    user.until(lambda: user.session.pending)
+    user.wait()
+    assert user.session.outcome("check") is None
+    user.wizard.show()
+    user.wait()
+    assert user.session.outcome("check").results["USABLE"] == 40
+
+
+def test_the_experiment_sets_the_studys_method_beside_random(run, island, tmp_path):
+    choices = {**island, "METHOD": "geographic", "MODELS": ["GLM", "GAM"]}
+    values = experiment_values(choices)
+    run("sdm:experiment", **values, COUNT_ONLY=True, OUTPUT=tmp_path / "fits.csv")
+    planned = read_csv(tmp_path / "fits.csv")
+    assert "PRESENCES" not in values
+    assert {own["method"] for own in planned} == {"geographic", "random"}
+    assert {own["model"] for own in planned} == {"ensemble"}
 
 
 def test_names_stay_text_in_commands():

@@ -11,7 +11,7 @@ from ..map_preview import MapPreview
 from .page import Page
 
 _EXPLANATIONS = {
-    "auto": later("Recommended. Cells unlike the presences, under a rule suited to the data."),
+    "auto": later("Recommended. Cells unlike the presences, and a few of the others."),
     "similarity": later("Cells whose reliability reaches the reliability threshold."),
     "random": later("Any cell without a presence, whatever its conditions."),
     "geographic": later("Cells beyond a distance from every presence."),
@@ -35,12 +35,11 @@ class AbsencesPage(Page):
     )
     STEPS = ("absences",)
     KEYS = (*_MAIN, *_MORE)
-    WIDTHS = (2, 3)
 
     def build(self, left: QVBoxLayout, right: QVBoxLayout) -> None:
         self.form = Form(self.session, "sdm:pseudoabsences", _MAIN)
         self.explanation, self.notes, self.map = paragraph(), Notes(), MapPreview()
-        self.form.rows.insertRow(1, self.explanation)
+        self.form.layout().insertWidget(1, self.explanation)
         left.addWidget(self.form)
         left.addWidget(folded(tr("More settings"), Form(self.session, "sdm:pseudoabsences", _MORE)))
         left.addWidget(self.notes, 1)

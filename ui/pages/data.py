@@ -38,10 +38,10 @@ class DataPage(Page):
         self.records = self.form.fields["PRESENCES"]
         self.records.picked.connect(self._records_picked)
         self._records = ""
-        self.species = self.form.fields["SPECIES"] = QComboBox()
+        self.species = QComboBox(minimumContentsLength=26)
         self.species.setSizeAdjustPolicy(self.records.combo.sizeAdjustPolicy())
         self.species.activated.connect(self._species_picked)
-        self.form.rows.addRow(tr("Species"), self.species)
+        self.form.add_row("SPECIES", tr("Species"), self.species)
         self.rasters = RasterPicker(session, "PREDICTORS", "CATEGORICAL")
         self.region = Form(session, "sdm:workflow", _REGION_KEYS)
         self._listed: object = None
@@ -87,11 +87,12 @@ class DataPage(Page):
     def _columns(self) -> Form:
         form, self.columns = Form(self.session), {}
         for key in COLUMN_KEYS:
-            combo = self.columns[key] = QgsFieldComboBox(toolTip=key)
+            combo = self.columns[key] = QgsFieldComboBox(minimumContentsLength=14)
+            combo.setSizeAdjustPolicy(self.species.sizeAdjustPolicy())
             combo.setAllowEmptyFieldName(True)
             combo.activated.connect(self._columns_picked)
             label = registered("sdm:checkdata").parameterDefinition(key).description()
-            form.rows.addRow(label, combo)
+            form.add_row(key, label, combo)
         form.add("sdm:checkdata", ["PREDICTOR_NAMES"])
         return form
 
@@ -99,8 +100,8 @@ class DataPage(Page):
         form, self.cleaning = Form(self.session), Form(self.session, "sdm:clean", _CLEANING_KEYS)
         self.clean = QCheckBox(tr("Drop doubtful records first"))
         self.clean.toggled.connect(lambda on: self.session.choose(CLEAN=on or None))
-        form.rows.addRow(self.clean)
-        form.rows.addRow(self.cleaning)
+        form.layout().addWidget(self.clean)
+        form.layout().addWidget(self.cleaning)
         return form
 
     def _records_picked(self) -> None:

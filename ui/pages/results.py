@@ -1,15 +1,16 @@
 from __future__ import annotations
 
-from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtCore import QTimer, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QGuiApplication
 from qgis.PyQt.QtWidgets import (
+    QHeaderView,
     QPlainTextEdit,
+    QSizePolicy,
     QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
-from ...processing_provider.chain import taken_by
 from ...sdm_plugin.job import Message
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.report.page import shown
@@ -22,6 +23,7 @@ from ..layers import Result, add_group
 from ..map_preview import MapPreview
 from ..outcome import Outcome, numbers
 from ..pickers import button, row
+from ..plan import experiment_values
 from ..saving import Saving
 from .page import Page
 
@@ -44,10 +46,13 @@ class ResultsPage(Page):
         "The maps are added to your project. They are temporary until you save the study. "
         "Suitability ranks places; it is not a probability of presence."
     )
+    WIDTHS = (3, 2)
 
     def build(self, left: QVBoxLayout, right: QVBoxLayout) -> None:
         self.verdict, self.words, self.notes = paragraph(bold=True), paragraph(), Notes()
         self.scores = Grid([tr("Model"), "AUC", "TSS", "Boyce"])
+        self.scores.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.scores.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.scores.setMinimumHeight(90)
         self.map = MapPreview()
         self._published: list[Outcome] = []
@@ -116,8 +121,9 @@ class ResultsPage(Page):
     def _show_scores(self) -> None:
         table = self.session.view("fit", "SCORES")
         means = [own for own in table or [] if own["fold"] == "mean"]
+        whole_first = means[-1:] + means[:-1]
         self.scores.show_rows(
-            [[own["model"], *map(shown, numbers(own, *_SCORES).values())] for own in means]
+            [[own["model"], *map(shown, numbers(own, *_SCORES).values())] for own in whole_first]
         )
         whole = {}
         if means:
@@ -160,9 +166,10 @@ class ResultsPage(Page):
     def _experiment(self) -> None:
         from qgis import processing
 
-        values = taken_by("sdm:experiment", self.session.choices)
-        self._dialog = processing.createAlgorithmDialog("sdm:experiment", values)
-        self._dialog.show()
+        values = experiment_values(self.session.choices)
+        self.experiment_dialog = processing.createAlgorithmDialog("sdm:experiment", values)
+        # Building the dialog and laying it out are both slow, so QGIS gets a turn in between.
+        QTimer.singleShot(20, self.experiment_dialog.show)
 
 
 def _tab(caption: str, content: QWidget) -> QWidget:

@@ -3,6 +3,7 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QSlider, QVBoxLayout
 
+from ...sdm_plugin.absences.draws import AUTO_SHARE, METHOD
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.report.palettes import PALETTES
 from ..displays import paragraph
@@ -39,7 +40,7 @@ class ThresholdPage(Page):
         right.addWidget(self.area)
         right.addWidget(self.advice)
         # Room for the longest advice, so that the map keeps its size during a drag.
-        self.advice.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.advice.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
 
     def goals(self) -> tuple[str, ...]:
@@ -68,7 +69,10 @@ class ThresholdPage(Page):
         share = km2 / reliability.km2
         self.area.setText(tr("Eligible: {km2:,.0f} km², or {share:.0%}.", km2=km2, share=share))
         tested = [float(own["threshold"]) for own in rows if own["status"] != "skipped"]
-        self.advice.setText(self._advice(threshold, best, max(tested, default=1)))
+        advice = self._advice(threshold, best, max(tested, default=1))
+        if METHOD(session.choices) == "auto":
+            advice += " " + tr("The auto method adds {share:.0%} of the rest.", share=AUTO_SHARE)
+        self.advice.setText(advice)
 
     def _advice(self, threshold: float, best: float | None, highest: float) -> str:
         if not by_similarity(self.session.choices):
@@ -80,8 +84,8 @@ class ThresholdPage(Page):
         if threshold == best:
             return tr("This is the optimum.")
         if threshold > best:
-            return tr("Stricter than the optimum: the predicted range tends to grow.")
-        return tr("Looser than the optimum: the predicted range tends to shrink.")
+            return tr("Stricter than the optimum: surer absences, from fewer kinds of place.")
+        return tr("Looser than the optimum: more absences may fall where the species lives.")
 
     def _best(self) -> float | None:
         outcome = self.session.outcome("threshold")
