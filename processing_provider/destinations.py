@@ -11,6 +11,7 @@ from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
     QgsFeature,
     QgsFeatureSink,
     QgsFields,
@@ -63,6 +64,9 @@ class Destinations:
                 continue
             self._wanted.add(key)
             in_memory = given == QgsProcessing.TEMPORARY_OUTPUT
+            if str(given).startswith("ogr:"):
+                place = QgsDataSourceUri(given.removeprefix("ogr:"))
+                outputs.claim_layer(place.database() or given.removeprefix("ogr:"), place.table())
             if definition.type() == "sink" and (in_memory or _PROVIDER_PREFIX.match(str(given))):
                 continue
             self.results[key] = self._file_name(key, definition.type())

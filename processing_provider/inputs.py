@@ -226,7 +226,7 @@ class Inputs:
         if isinstance(given, QgsProcessingFeatureSourceDefinition):
             given = evaluated(given.source, self.context)
         if layer := self._loaded_layer(given):
-            self.outputs.protect(_parts(layer).get("path") or layer.source())
+            self.outputs.protect(*_file_and_layer(layer))
         return source
 
     def _loaded_layer(self, given: Any) -> QgsMapLayer | None:
@@ -279,6 +279,15 @@ def engine_crs(crs: QgsCoordinateReferenceSystem) -> Crs:
 
 def _parts(layer: QgsMapLayer) -> dict[str, Any]:
     return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+
+
+def _file_and_layer(layer: QgsMapLayer) -> tuple[str, str]:
+    parts = _parts(layer)
+    path, name = parts.get("path") or layer.source(), parts.get("layerName") or ""
+    if not name and path.lower().endswith((".gpkg", ".sqlite")):
+        inside = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path)
+        name = inside[parts.get("layerId") or 0].name()
+    return path, name
 
 
 def _rows(source: QgsProcessingFeatureSource, located: str | None) -> Iterator[list[Any]]:

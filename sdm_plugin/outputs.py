@@ -20,12 +20,18 @@ class Outputs:
     """Stages files beside their destinations, and moves them in if the block succeeds."""
 
     def __init__(self) -> None:
-        self._inputs: list[Path] = []
+        self._inputs: list[tuple[Path, str]] = []
+        self._layers: list[tuple[Path, str]] = []
         self._folders: dict[Path, Path] = {}
 
-    def protect(self, path: str | Path) -> None:
+    def protect(self, path: str | Path, layer: str = "") -> None:
         """Declare an input, which no output may replace."""
-        self._inputs.append(Path(path))
+        self._inputs.append((Path(path), layer.casefold()))
+        self._refuse_overwritten_inputs()
+
+    def claim_layer(self, path: str | Path, layer: str) -> None:
+        """Declare an output that is one layer of a file. The file's other layers may be inputs."""
+        self._layers.append((Path(path), layer.casefold()))
         self._refuse_overwritten_inputs()
 
     def stage(self, destination: str | Path) -> Path:
@@ -62,8 +68,9 @@ class Outputs:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _refuse_overwritten_inputs(self) -> None:
-        for target in self._folders:
-            if target.exists() and any(p.exists() and p.samefile(target) for p in self._inputs):
+        for target, layer in [*((path, "") for path in self._folders), *self._layers]:
+            inputs = (path for path, own in self._inputs if layer in ("", own))
+            if target.exists() and any(p.exists() and p.samefile(target) for p in inputs):
                 raise InputError(
                     tr("{path} is both an input and an output. Choose another output.", path=target)
                 )

@@ -189,3 +189,15 @@ def test_the_report_stands_alone_and_users_text_stays_text(run, example, tmp_pat
     assert not re.search(r"<b>|<i>|(?:src|href)=\"(?!data:|#)", html)
     assert all(f'<figure id="{name}">' in html for name in ("suitability", "range", "sweep"))
     assert f"{results['AUC']:.3f} ±" in html
+
+
+@pytest.mark.parametrize("suffix", ["", "|layername=records"])
+def test_a_layer_of_a_geopackage_is_never_its_own_output(run, example, tmp_path, suffix):
+    path = tmp_path / "records.gpkg"
+    count = run("sdm:clean", PRESENCES=example.records, OUTPUT=path)["KEPT"]
+    given, into = f"{path}{suffix}", f"ogr:dbname='{path}' table=\"{{}}\" (geom)"
+    with pytest.raises(Refused, match="both an input and an output"):
+        run("sdm:clean", PRESENCES=given, OUTPUT=into.format("records"))
+    run("sdm:clean", PRESENCES=given, OUTPUT=into.format("again"))
+    for name in ("records", "again"):
+        assert QgsVectorLayer(f"{path}|layername={name}").featureCount() == count
