@@ -94,10 +94,13 @@ class Inputs:
         return [only_band(file, key) for key in keys for file in self.raster_files(key)[:1]]
 
     def layers(self) -> list[Layer]:
-        """The bands of PREDICTORS, then of CATEGORICAL. A raster in both is categorical."""
-        classes = {file.path: file for file in self.raster_files("CATEGORICAL")}
-        continuous = [file for file in self.raster_files("PREDICTORS") if file.path not in classes]
-        files = continuous + [replace(file, categorical=True) for file in classes.values()]
+        """The bands of PREDICTORS, then of CATEGORICAL.
+
+        A raster in both is categorical, and keeps its first place, which PREDICTOR_NAMES follows.
+        """
+        classes = {f.path: replace(f, categorical=True) for f in self.raster_files("CATEGORICAL")}
+        files = [classes.pop(file.path, file) for file in self.raster_files("PREDICTORS")]
+        files += classes.values()
         names = self.option(PREDICTOR_NAMES)
         return open_layers(files, [name.strip() for name in names.split(",")] if names else ())
 

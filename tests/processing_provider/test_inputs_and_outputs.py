@@ -201,3 +201,21 @@ def test_a_layer_of_a_geopackage_is_never_its_own_output(run, example, tmp_path,
     run("sdm:clean", PRESENCES=given, OUTPUT=into.format("again"))
     for name in ("records", "again"):
         assert QgsVectorLayer(f"{path}|layername={name}").featureCount() == count
+
+
+def test_names_follow_the_list_when_a_raster_is_also_categorical(run, example, tmp_path):
+    def sampled(**rasters):
+        output = tmp_path / "sampled.csv"
+        run(
+            "sdm:sample",
+            POINTS=example.records,
+            CATEGORICAL=[example.soil],
+            OUTPUT=output,
+            **rasters,
+        )
+        return read_csv(output)
+
+    other = example.predictors[0]
+    assert sampled(PREDICTORS=[example.soil, other], PREDICTOR_NAMES="ground,air") == sampled(
+        PREDICTORS=[other], PREDICTOR_NAMES="air,ground"
+    )
