@@ -226,6 +226,10 @@ class Destinations:
             self._staged[key].suffix.lower()
         )
         options.fileEncoding = "UTF-8"
+        if options.driverName == "GPKG":
+            # A copied column called fid may be text, or repeat for the parts of a multipoint.
+            *_, key_column, shape_column = distinct_names([*fields.names(), "fid", "geom"])
+            options.layerOptions = [f"FID={key_column}", f"GEOMETRY_NAME={shape_column}"]
         writer = QgsVectorFileWriter.create(
             str(self._staged[key]),
             fields,

@@ -219,3 +219,10 @@ def test_names_follow_the_list_when_a_raster_is_also_categorical(run, example, t
     assert sampled(PREDICTORS=[example.soil, other], PREDICTOR_NAMES="ground,air") == sampled(
         PREDICTORS=[other], PREDICTOR_NAMES="air,ground"
     )
+
+
+def test_columns_that_a_geopackage_reserves_are_copied(run, tmp_path):
+    records = write_csv(tmp_path / "r.csv", fid=[7, 7], geom=["a", "b"], lon=[1, 2], lat=[3, 4])
+    layer = QgsVectorLayer(run("sdm:clean", PRESENCES=records, OUTPUT=tmp_path / "c.gpkg")["OUTPUT"])
+    copied = [(row["fid"], row["geom"], row.geometry().asPoint().x()) for row in layer.getFeatures()]
+    assert copied == [("7", "a", 1), ("7", "b", 2)]
