@@ -29,13 +29,15 @@ from ..sdm_plugin.errors import InputError
 from ..sdm_plugin.job import Job
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.outputs import Outputs
-from ..sdm_plugin.rasters.crs import Crs
-from ..sdm_plugin.records.tables import Table, distinct_names
+from ..sdm_plugin.rasters.crs import WGS84, Crs
+from ..sdm_plugin.records.records import Records
+from ..sdm_plugin.records.tables import Table, distinct_names, plain
 from ..sdm_plugin.report.palettes import Palette
 from .compat import field
 from .styles import raster_style, style_on_loading
 from .values import evaluated
 
+_WITHOUT_SHAPES = (".csv", ".xlsx", ".ods")
 _PROVIDER_PREFIX = re.compile(r"\w{3,}:")
 # What a spreadsheet would run as a formula; a signed number is safe.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$)")
@@ -143,6 +145,24 @@ class Destinations:
             _qgis_crs(crs),
             features,
         )
+
+    def records(
+        self,
+        key: str,
+        columns: Mapping[str, type],
+        rows: Iterable[Sequence[Any]],
+        table: Table,
+        records: Records,
+        crs: Crs,
+    ) -> None:
+        """As `points`, for the `records` of a table. A layer's stay located in a spreadsheet."""
+        names = ("longitude", "latitude") if crs else ("x", "y")
+        flat = key in self._staged and self._staged[key].suffix.lower() in _WITHOUT_SHAPES
+        if flat and table.geometry_crs is not None and not set(names) & set(map(plain, columns)):
+            x, y = crs.to(WGS84 if crs else crs, records.x, records.y)
+            columns = {**columns, **dict.fromkeys(names, float)}
+            rows = ((*row[:-2], *at, *row[-2:]) for row, *at in zip(rows, x.tolist(), y.tolist()))
+        self.points(key, columns, rows, crs)
 
     def polygon(self, key: str, wkb: bytes, values: Mapping[str, Any], crs: Crs) -> None:
         shape, columns = QgsGeometry(), {name: _type_of(value) for name, value in values.items()}

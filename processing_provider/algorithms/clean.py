@@ -68,6 +68,7 @@ class Clean(Algorithm):
         ):
             if run.outputs.wants(key):
                 columns, rows = cleaned_rows(cleaned, kept, table if copy_all else None)
-                run.outputs.points(key, columns, rows, cleaned.crs)
+                records = cleaned.records[cleaned.kept == kept]
+                run.outputs.records(key, columns, rows, table, records, cleaned.crs)
                 run.outputs.style(key, POINT_STYLE.format(colour=colour, size=1.6))
         run.outputs.numbers({"KEPT": cleaned.kept.sum(), "DROPPED": (~cleaned.kept).sum()})

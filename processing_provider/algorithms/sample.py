@@ -41,9 +41,11 @@ class Sample(Algorithm):
         names = distinct_names([*added, *own])
         columns = dict(zip(names[len(added) :], table.types or [str] * len(own)))
         rows = zip(table.rows(), values, records.x.tolist(), records.y.tolist())
-        run.outputs.points(
+        run.outputs.records(
             "OUTPUT",
             {**columns, **dict.fromkeys(added, float)},
             ((*row[: len(own)], *found, x, y) for row, found, x, y in rows),
+            table,
+            records,
             records.crs or stack.grid.crs,
         )

@@ -226,3 +226,12 @@ def test_columns_that_a_geopackage_reserves_are_copied(run, tmp_path):
     layer = QgsVectorLayer(run("sdm:clean", PRESENCES=records, OUTPUT=tmp_path / "c.gpkg")["OUTPUT"])
     copied = [(row["fid"], row["geom"], row.geometry().asPoint().x()) for row in layer.getFeatures()]
     assert copied == [("7", "a", 1), ("7", "b", 2)]
+
+
+@pytest.mark.parametrize(("algorithm", "key"), [("sdm:clean", "PRESENCES"), ("sdm:sample", "POINTS")])
+def test_a_layers_points_keep_their_place_in_a_csv(run, example, tmp_path, algorithm, key):
+    shapes = [f"POINT({row['longitude']} {row['latitude']})" for row in read_csv(example.records)]
+    given = {key: scratch_layer("Point", shapes, "EPSG:3857"), "PREDICTORS": example.predictors}
+    written = run(algorithm, **given, OUTPUT=tmp_path / "points.csv")["OUTPUT"]
+    expected = reliability(run, example, tmp_path, example.records)
+    np.testing.assert_array_equal(reliability(run, example, tmp_path, written), expected)
