@@ -141,6 +141,8 @@ def is_table_file(path: Path) -> bool:
     if suffix == ".zip" and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             return not any(name.lower().endswith((".shp", ".gpkg")) for name in archive.namelist())
+    if suffix == ".tab" and any(path.with_suffix(own).exists() for own in (".map", ".MAP")):
+        return False  # a MapInfo layer
     return suffix in (*TEXT_SUFFIXES, ".xlsx") and path.is_file()
 
 

@@ -235,3 +235,9 @@ def test_a_layers_points_keep_their_place_in_a_csv(run, example, tmp_path, algor
     written = run(algorithm, **given, OUTPUT=tmp_path / "points.csv")["OUTPUT"]
     expected = reliability(run, example, tmp_path, example.records)
     np.testing.assert_array_equal(reliability(run, example, tmp_path, written), expected)
+
+
+def test_a_mapinfo_layer_is_not_read_as_text(run, example, tmp_path):
+    written = run("sdm:clean", PRESENCES=example.records, OUTPUT=tmp_path / "records.tab")
+    again = run("sdm:clean", PRESENCES=written["OUTPUT"], OUTPUT=tmp_path / "again.csv")
+    assert again["KEPT"] == written["KEPT"]
