@@ -31,7 +31,8 @@ class RecordDensity(Algorithm):
 
     def compute(self, run: Run) -> None:
         choices = run.inputs.choices
-        records = read_records(run.inputs.table("POINTS", choices.recognises), choices, run.job)
+        table = run.inputs.table("POINTS", choices.recognises)
+        records = read_records(table, choices, run.job, statuses=False)
         peak = map_density(
             records, run.inputs.stack(), run.outputs.path("OUTPUT"), run.settings, run.job
         )

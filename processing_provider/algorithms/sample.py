@@ -32,7 +32,7 @@ class Sample(Algorithm):
     def compute(self, run: Run) -> None:
         choices = run.inputs.choices
         stack, table = run.inputs.stack(), run.inputs.table("POINTS", choices.recognises)
-        records = read_records(table, choices, run.job)
+        records = read_records(table, choices, run.job, statuses=False)
         values = stack.sample(cells_of(records, stack.grid), run.job.part(0, 0.6)).T.tolist()
         if blank := sum(any(map(math.isnan, row)) for row in values):
             run.job.warn(tr("{count:,} points lack a value for some predictor.", count=blank))

@@ -53,7 +53,7 @@ def read_stations(
         for index, own in zip(columns, map(Variable.named, names))
     ]
     wanted = [table.header[table.column(height_field)], *names]
-    records = read_records(table, choices, job, numbers=wanted)
+    records = read_records(table, choices, job, numbers=wanted, statuses=False)
     numbers = np.array([records.columns[name] for name in wanted])
     marked = np.isin(numbers.astype(np.float32), np.array(MISSING_MARKS, np.float32))
     if marked.any():

@@ -44,16 +44,17 @@ DROP_OUTLIERS = Option(
     "DROP_OUTLIERS", later("Drop environmental outliers, not just flag them"), False
 )
 
+# Each with the ten characters that a Shapefile leaves of it.
 _COLUMNS = {
-    "date": ("year", "eventDate", "observed_on", "date", "earliestDateCollected"),
-    "basis": ("basisOfRecord",),
-    "captive": ("captive_cultivated", "captive"),
-    "means": ("establishmentMeans",),
-    "degree": ("degreeOfEstablishment",),
+    "date": ("year", "eventDate", "observed_on", "date", "earliestDateCollected", "observed_o"),
+    "basis": ("basisOfRecord", "basisOfRec"),
+    "captive": ("captive_cultivated", "captive", "captive_cu"),
+    "means": ("establishmentMeans", "establishm"),
+    "degree": ("degreeOfEstablishment", "degreeOfEs"),
     "obscured": ("coordinates_obscured",),
 }
 _UNCERTAINTY = ("coordinateUncertaintyInMeters", "public_positional_accuracy", "coordUncertaintyM")
-_UNCERTAINTY_FALLBACK = ("positional_accuracy",)
+_UNCERTAINTY_FALLBACK = ("positional_accuracy", "public_pos")
 _IDS = ("gbifID", "id", "occurrenceID")
 _OBSCURED_KM = 22  # iNaturalist moves such a record within 0.2°
 _FAR_OUT = 3  # interquartile ranges, Tukey's outer fence

@@ -20,10 +20,14 @@ LONGITUDES = ("decimalLongitude", "longitude", "lon", "long", "lng", "ddlong", "
 LATITUDES = ("decimalLatitude", "latitude", "lat", "ddlat", "latitud", "ywgs84")
 EASTINGS = ("x", "easting", "xcoord", "coordx", "pointx")
 NORTHINGS = ("y", "northing", "ycoord", "coordy", "pointy")
-SPECIES_COLUMNS = ("species", "scientificName", "speciesName", "taxon", "taxonName")
+# A Shapefile cuts names to ten characters, and numbers those that then repeat.
+SPECIES_COLUMNS = (
+    *("species", "scientificName", "speciesName", "taxon", "taxonName", "binomial", "latinName"),
+    *("sciName", "especie", "物种", "scientific", "species_na", "speciesNam"),
+)
 STATUS_COLUMNS = ("occurrenceStatus", "pr_ab", "presence", "presenceAbsence", "present", "presabs")
 # These names often mean something else, so they count only if every value is a status.
-VAGUE_STATUS_COLUMNS = ("status", "pa", "occurrence", "occ", "detected", "observed")
+VAGUE_STATUS_COLUMNS = ("status", "pa", "occurrence", "occ", "detected", "observed", "occurren_1")
 ABSENT = {"absent", "absence", "not detected", "notdetected", "0", "0.0", "false", "no", "n", "a"}
 PRESENT = {"present", "presence", "detected", "1", "1.0", "true", "yes", "y", "p"}
 
@@ -143,16 +147,19 @@ def read_records(
     labels: Sequence[str] = (),
     numbers: Sequence[str] = (),
     located: bool = True,
+    statuses: bool = True,
 ) -> Records:
     """Every row of a table, with those of the further columns `labels` and `numbers` that it has.
 
-    With `located` off, a table without coordinates gives NaN for them.
+    With `located` off, a table without coordinates gives NaN for them. With `statuses` off, no
+    row is absent.
     """
     coordinates, crs = _coordinate_columns(table, choices, located)
     species = _chosen_column(table, choices.species_field, SPECIES_COLUMNS)
-    status = _chosen_column(table, choices.status_field, STATUS_COLUMNS)
-    vague = table.first_column(VAGUE_STATUS_COLUMNS) if status is None else None
-    wanted_labels = {"_species": species, "_status": status, "_vague": vague}
+    status = _chosen_column(table, choices.status_field, STATUS_COLUMNS) if statuses else None
+    vague_names = VAGUE_STATUS_COLUMNS if statuses and status is None else ()
+    vague = {f"_{name}?": table.first_column([name]) for name in vague_names}
+    wanted_labels = {"_species": species, "_status": status, **vague}
     wanted_labels.update({name: table.first_column([name]) for name in labels})
     wanted_numbers = dict(zip(("_x", "_y"), coordinates))
     wanted_numbers.update({name: table.first_column([name]) for name in numbers})
@@ -166,13 +173,10 @@ def read_records(
             tr("{table} has no records. Check its filter or selection.", table=table.name)
         )
     marks = found.pop("_status", None)
-    vague_marks = found.pop("_vague", None)
-    if vague_marks is not None and {m.casefold() for m in set(vague_marks)} <= {
-        *ABSENT,
-        *PRESENT,
-        "",
-    }:
-        marks = vague_marks
+    for own in [found.pop(key) for key in vague if key in found]:
+        words = {mark.casefold() for mark in set(own)} - {""}
+        if marks is None and words and words <= ABSENT | PRESENT:
+            marks = own
     return Records(
         name=table.name,
         crs=crs,
@@ -186,8 +190,18 @@ def read_records(
 
 
 def _marked_absent(marks: np.ndarray, table: str) -> np.ndarray:
-    absent = set()
-    for mark in set(marks):
+    absent, distinct = set(), set(marks)
+    # In Darwin Core a blank is a presence. Among ones and zeros it may be an unsurveyed site.
+    if "" in distinct and {mark.casefold() for mark in distinct} - {"", "present", "absent"}:
+        raise InputError(
+            tr(
+                "{table}, data row {row}, has a blank status, which could mean present or absent. "
+                "Fill in or remove such rows.",
+                table=table,
+                row=marks.tolist().index("") + 1,
+            )
+        )
+    for mark in distinct:
         word = mark.casefold()
         is_count = word.replace(",", "").replace(".", "").isdecimal()
         if word in ABSENT or (is_count and not word.strip("0.,")):

@@ -241,3 +241,17 @@ def test_a_mapinfo_layer_is_not_read_as_text(run, example, tmp_path):
     written = run("sdm:clean", PRESENCES=example.records, OUTPUT=tmp_path / "records.tab")
     again = run("sdm:clean", PRESENCES=written["OUTPUT"], OUTPUT=tmp_path / "again.csv")
     assert again["KEPT"] == written["KEPT"]
+
+
+def test_sampling_copies_a_status_that_it_has_no_need_to_understand(run, example, tmp_path):
+    points = write_csv(tmp_path / "p.csv", lon=[-30], lat=[-26], presence=["Extant"])
+    results = run("sdm:sample", POINTS=points, PREDICTORS=example.predictors, OUTPUT=tmp_path / "s.csv")
+    assert [row["presence"] for row in read_csv(results["OUTPUT"])] == ["Extant"]
+
+
+def test_a_download_saved_as_a_shapefile_is_still_cleaned(run, tmp_path):
+    records = write_csv(
+        tmp_path / "r.csv", lon=[1, 2], lat=[3, 4], basisOfRecord=["FOSSIL_SPECIMEN", "OBSERVATION"]
+    )
+    saved = run("sdm:clean", PRESENCES=records, DROP_FOSSILS=False, OUTPUT=tmp_path / "r.shp")
+    assert run("sdm:clean", PRESENCES=saved["OUTPUT"], OUTPUT=tmp_path / "c.csv")["KEPT"] == 1

@@ -49,6 +49,7 @@ def points(records):
         'id,description,latitude,longitude\n1,"two\nlines, ""quoted""",-10.25,-65.4\n2,,2,-63.5\n',
         "place,lon,lat\nPotosí,-65.4,-10.25\nJunín,-63.5,2\n".encode("latin-1"),
         "lon|lat|pr_ab\n-65.4|-10.25|1\n0|0|0\n-63.5|2|1\n",
+        "occurrence,occurren_1,lon,lat\nurn:1,PRESENT,-65.4,-10.25\nurn:2,ABSENT,5,5\n,,-63.5,2\n",
         GBIF,
     ],
 )
@@ -95,6 +96,8 @@ def test_a_workbook_with_a_title_above_its_header(tmp_path):
         ("lon,lat\n1,2\n".encode("utf-16"), "CSV UTF-8"),
         ("lon,lat,lat\n1,2,3\n", "Several columns"),
         ("lon,lat,presence\n1,2,maybe\n", "'maybe' as a record's status"),
+        ("lon,lat,presence\n1,2,1\n3,4,\n", "data row 2, has a blank status"),
+        ("scientific,lon,lat\nAus bus,1,2\nAus cus,1,2\n", "2 species"),
         ("species,lon,lat\nAus bus,1,2\nAus cus,1,2\n", r"2 species.*Aus bus \(1\).*SPECIES"),
         ("species,x,y\nGreat spotted cuckoo,1,2\nGreat spotted woodpecker,1,2\n", "2 species"),
     ],
