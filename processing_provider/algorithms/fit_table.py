@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ...sdm_plugin.absences.points import LABELS, carried_kind
+from ...sdm_plugin.absences.points import carried_kind
 from ...sdm_plugin.evaluation.metrics import SCORE_NAMES
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.models.table_models import table_predictors, table_training_set
@@ -52,7 +52,7 @@ class FitTable(Algorithm):
             for name in names:
                 table.column(name)
             choices = inputs.choices if key == "PRESENCES" else inputs.choices.among(table.header)
-            return read_records(table, choices, job, LABELS, names, located=False)
+            return read_records(table, choices, job, ["sdm_kind"], names, located=False)
 
         presences = read("PRESENCES").presences(inputs.choices, job)
         absences = read("ABSENCES").absences(inputs.choices, job)

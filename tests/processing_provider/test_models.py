@@ -123,3 +123,11 @@ def test_presets_use_real_settings_and_yield_to_the_user(run, qgis_app, island, 
     assert record["absences"] == 3 * record["presences"]
     used = [record["settings"][key] for key in ("MODELS", "VALIDATION", "FOLDS", "WEIGHTED")]
     assert used == [["GLM"], "spatial", 12, False]
+
+
+def test_a_predictor_may_share_its_name_with_a_column_of_drawn_points(run, tables, tmp_path):
+    expected = run("sdm:fittable", **tables, MODEL=tmp_path / "m.sdm")["AUC"]
+    for key in ("PRESENCES", "ABSENCES"):
+        tables[key].write_text(tables[key].read_text().replace("heat", "bias"))
+    renamed = {**tables, "FIELDS": "bias;rain;=noise"}
+    assert run("sdm:fittable", **renamed, MODEL=tmp_path / "m.sdm")["AUC"] == expected
