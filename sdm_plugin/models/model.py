@@ -103,7 +103,9 @@ def combine(members: Sequence[Member], method: str, scores: np.ndarray) -> np.nd
     if len(members) == 1:
         return scores[0]
     if method == "median":
-        return np.median(scores, axis=0)
+        # A learner counts once, as the mean of its replicate draws.
+        names = np.array([member.name for member in members])
+        return np.median([scores[names == name].mean(axis=0) for name in set(names)], axis=0)
     total = np.zeros(scores.shape[1])
     for member, row in zip(members, scores):
         vote = np.heaviside(row - member.threshold, 1) if method == "committee" else row

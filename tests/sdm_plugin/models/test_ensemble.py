@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import sites
@@ -125,3 +127,11 @@ def test_tuning_rescues_maxent_from_features_that_cannot_fit_the_niche(job):
     untuned, tuned = (train(data, {**plain, "MAXENT_TUNE": own}, job) for own in (False, True))
     assert tuned.summary["AUC"] > untuned.summary["AUC"] + 0.1
     assert any("tuning chose the features LQ" in text for text, _ in job.messages)
+
+
+def test_replicate_draws_give_a_learner_no_more_say_in_the_median(job):
+    settings = {**THREE, "ENSEMBLE": "median", "VALIDATION": "none"}
+    once, thrice = (
+        train(replace(DATA, absences=DATA.absences * count), settings, job).model for count in (1, 3)
+    )
+    assert thrice.predict(BACKGROUND, job) == pytest.approx(once.predict(BACKGROUND, job), abs=1e-6)
