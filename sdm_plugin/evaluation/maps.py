@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Callable
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..language import later, tr
 from ..models.training import describe_absences
 from ..options import Option, Settings
 from ..rasters.landscape import Landscape
+from ..rasters.layers import Layer
 from ..rasters.stack import Stack, Tile
 from ..rasters.tiles import map_tiles
 from ..records.locate import locate
@@ -130,7 +132,10 @@ def compare_maps(stack: Stack, settings: Settings, job: Job) -> dict[str, float]
         scores["D"], scores["I"] = (
             1 - np.sum(list(map_tiles(stack, differences, job.part(0.7, 1))), 0) / 2
         )
-    if any(count and value is None for count, value in zip(graded, given)):
+    if any(
+        count and value is None and not _blurred_range(stack, layer, job.part(1, 1))
+        for count, value, layer in zip(graded, given, stack.layers)
+    ):
         job.note(tr("ESP, commission and omission need a threshold for each map that is not 0/1."))
         return scores
     neither, missed, added, shared = areas
@@ -139,3 +144,9 @@ def compare_maps(stack: Stack, settings: Settings, job: Job) -> dict[str, float]
         scores["COMMISSION"] = added / (added + neither)
         scores["OMISSION"] = missed / (missed + shared)
     return scores
+
+
+def _blurred_range(stack: Stack, layer: Layer, job: Job) -> bool:
+    """Whether only resampling put values between 0 and 1. Cutting those at a half is a majority."""
+    with Stack([replace(layer, categorical=True)], stack.grid, stack.area) as classes:
+        return all(map_tiles(classes, lambda tile: np.isin(tile.values, (0, 1)).all(), job))
