@@ -223,12 +223,18 @@ def test_names_follow_the_list_when_a_raster_is_also_categorical(run, example, t
 
 def test_columns_that_a_geopackage_reserves_are_copied(run, tmp_path):
     records = write_csv(tmp_path / "r.csv", fid=[7, 7], geom=["a", "b"], lon=[1, 2], lat=[3, 4])
-    layer = QgsVectorLayer(run("sdm:clean", PRESENCES=records, OUTPUT=tmp_path / "c.gpkg")["OUTPUT"])
-    copied = [(row["fid"], row["geom"], row.geometry().asPoint().x()) for row in layer.getFeatures()]
+    layer = QgsVectorLayer(
+        run("sdm:clean", PRESENCES=records, OUTPUT=tmp_path / "c.gpkg")["OUTPUT"]
+    )
+    copied = [
+        (row["fid"], row["geom"], row.geometry().asPoint().x()) for row in layer.getFeatures()
+    ]
     assert copied == [("7", "a", 1), ("7", "b", 2)]
 
 
-@pytest.mark.parametrize(("algorithm", "key"), [("sdm:clean", "PRESENCES"), ("sdm:sample", "POINTS")])
+@pytest.mark.parametrize(
+    ("algorithm", "key"), [("sdm:clean", "PRESENCES"), ("sdm:sample", "POINTS")]
+)
 def test_a_layers_points_keep_their_place_in_a_csv(run, example, tmp_path, algorithm, key):
     shapes = [f"POINT({row['longitude']} {row['latitude']})" for row in read_csv(example.records)]
     given = {key: scratch_layer("Point", shapes, "EPSG:3857"), "PREDICTORS": example.predictors}
@@ -245,7 +251,9 @@ def test_a_mapinfo_layer_is_not_read_as_text(run, example, tmp_path):
 
 def test_sampling_copies_a_status_that_it_has_no_need_to_understand(run, example, tmp_path):
     points = write_csv(tmp_path / "p.csv", lon=[-30], lat=[-26], presence=["Extant"])
-    results = run("sdm:sample", POINTS=points, PREDICTORS=example.predictors, OUTPUT=tmp_path / "s.csv")
+    results = run(
+        "sdm:sample", POINTS=points, PREDICTORS=example.predictors, OUTPUT=tmp_path / "s.csv"
+    )
     assert [row["presence"] for row in read_csv(results["OUTPUT"])] == ["Extant"]
 
 

@@ -81,6 +81,8 @@ def test_binary_maps_need_no_threshold_and_an_empty_map_has_no_overlap(run, tmp_
 
 def test_binary_maps_on_different_grids_are_compared_by_majority(run, tmp_path):
     coarse = write_raster(tmp_path / "a.tif", np.uint8([[1, 1, 0]]), **{**EQUAL_AREA, "cell": 3000})
-    fine = write_raster(tmp_path / "b.tif", np.uint8([[1, 1, 0, 1, 0, 0, 0, 0, 0]] * 3), **EQUAL_AREA)
+    fine = write_raster(
+        tmp_path / "b.tif", np.uint8([[1, 1, 0, 1, 0, 0, 0, 0, 0]] * 3), **EQUAL_AREA
+    )
     results = run("sdm:comparemaps", PREDICTED=coarse, REFERENCE=fine)
     assert (results["ESP"], results["OMISSION"]) == pytest.approx((2 / 3, 0))

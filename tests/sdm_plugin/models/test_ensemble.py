@@ -132,6 +132,7 @@ def test_tuning_rescues_maxent_from_features_that_cannot_fit_the_niche(job):
 def test_replicate_draws_give_a_learner_no_more_say_in_the_median(job):
     settings = {**THREE, "ENSEMBLE": "median", "VALIDATION": "none"}
     once, thrice = (
-        train(replace(DATA, absences=DATA.absences * count), settings, job).model for count in (1, 3)
+        train(replace(DATA, absences=DATA.absences * count), settings, job).model
+        for count in (1, 3)
     )
     assert thrice.predict(BACKGROUND, job) == pytest.approx(once.predict(BACKGROUND, job), abs=1e-6)
