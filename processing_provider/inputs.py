@@ -277,7 +277,9 @@ class Inputs:
 
 def engine_crs(crs: QgsCoordinateReferenceSystem) -> Crs:
     variant = QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL
-    return Crs(crs.toWkt(variant)) if crs.isValid() else Crs()
+    # A GeoPackage marks a layer without a CRS by a stand-in, which older GDALs take for degrees.
+    known = crs.isValid() and not crs.description().startswith("Undefined ")
+    return Crs(crs.toWkt(variant)) if known else Crs()
 
 
 def _parts(layer: QgsMapLayer) -> dict[str, Any]:

@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import column, read_csv, read_raster, write_csv
+from helpers import column, read_csv, read_raster, write_csv, write_raster
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -263,3 +263,11 @@ def test_a_download_saved_as_a_shapefile_is_still_cleaned(run, tmp_path):
     )
     saved = run("sdm:clean", PRESENCES=records, DROP_FOSSILS=False, OUTPUT=tmp_path / "r.shp")
     assert run("sdm:clean", PRESENCES=saved["OUTPUT"], OUTPUT=tmp_path / "c.csv")["KEPT"] == 1
+
+
+def test_a_geopackage_without_a_crs_takes_the_rasters(run, tmp_path):
+    raster = write_raster(tmp_path / "a.tif", np.eye(4), origin=(5e5, 4e6), cell=1000, epsg=32633)
+    records = write_csv(tmp_path / "r.csv", x=[500_500], y=[3_999_500])
+    saved = run("sdm:clean", PRESENCES=records, OUTPUT=tmp_path / "r.gpkg")["OUTPUT"]
+    run("sdm:sample", POINTS=saved, PREDICTORS=[raster], OUTPUT=tmp_path / "s.csv")
+    assert column(read_csv(tmp_path / "s.csv"), "a").tolist() == [1]
