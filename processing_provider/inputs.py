@@ -41,6 +41,7 @@ from ..sdm_plugin.records.records import Choices, Records, read_records
 from ..sdm_plugin.records.tables import (
     Recognise,
     Table,
+    is_darwin_core,
     is_table_file,
     open_table,
     refuse_too_many_rows,
@@ -247,9 +248,11 @@ class Inputs:
         path, sheet = Path(str(given)), ""
         if isinstance(layer := self._loaded_layer(given), QgsVectorLayer):
             changed = layer.subsetString() or layer.isModified() or layer.vectorJoins()
-            if layer.isSpatial() or changed or layer.providerType() != "ogr":
+            parts, provider = _parts(layer), layer.providerType()
+            path, sheet = Path(parts.get("path") or ""), parts.get("layerName") or ""
+            bare = provider == "ogr" and not layer.isSpatial()
+            if changed or not (bare or (provider == "delimitedtext" and is_darwin_core(path))):
                 return None, ""
-            path, sheet = Path(_parts(layer)["path"]), _parts(layer).get("layerName") or ""
         return (path, sheet) if is_table_file(path) else (None, "")
 
     def _raster_file(self, key: str, given: Any) -> RasterFile:

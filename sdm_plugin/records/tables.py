@@ -244,12 +244,16 @@ def _top_rows(path: Path, delimiter: str) -> list[Row]:
     return [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
 
 
-def _text_rows(path: Path, name: str, delimiter: str) -> Iterator[Row]:
+def is_darwin_core(path: Path) -> bool:
+    """Such text, as from GBIF, is never quoted, and its fields can be very long."""
     with _text(path) as text:
         first = text.readline()
-        text.seek(0)
-        if delimiter == "\t" and "decimalLatitude" in first and '"' not in first:
-            # Darwin Core text is never quoted, and its fields can be very long.
+    return "\t" in first and "decimalLatitude" in first and '"' not in first
+
+
+def _text_rows(path: Path, name: str, delimiter: str) -> Iterator[Row]:
+    with _text(path) as text:
+        if delimiter == "\t" and is_darwin_core(path):
             yield from (line.rstrip("\r\n").split("\t") for line in text)
             return
         reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -271,3 +271,13 @@ def test_a_geopackage_without_a_crs_takes_the_rasters(run, tmp_path):
     saved = run("sdm:clean", PRESENCES=records, OUTPUT=tmp_path / "r.gpkg")["OUTPUT"]
     run("sdm:sample", POINTS=saved, PREDICTORS=[raster], OUTPUT=tmp_path / "s.csv")
     assert column(read_csv(tmp_path / "s.csv"), "a").tolist() == [1]
+
+
+def test_a_gbif_file_added_as_a_text_layer_loses_no_rows_to_stray_quotes(run, tmp_path):
+    rows = [f'"Rio\t{number}\t{number}\n' for number in range(1, 5)]
+    (path := tmp_path / "0012 año.csv").write_text(
+        "".join(["locality\tdecimalLatitude\tdecimalLongitude\n", *rows])
+    )
+    options = "delimiter=%5Ct&xField=decimalLongitude&yField=decimalLatitude&crs=EPSG:4326"
+    layer = QgsVectorLayer(f"{path.as_uri()}?{options}", "gbif", "delimitedtext")
+    assert run("sdm:clean", PRESENCES=layer, OUTPUT=tmp_path / "c.csv")["KEPT"] == 4
