@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..job import Job
 from ..language import later, tr
 from ..options import Option, Settings
+from ..rasters.layers import refuse_undeclared_nodata
 from ..rasters.stack import Stack, Tile
 from ..rasters.tiles import RasterOutput, write_rasters
 from .kriging import VARIOGRAM, Surfaces, distances_km, patches
@@ -83,10 +84,7 @@ class Downscaling:
 
         def compute(tile: Tile) -> tuple[list[np.ndarray], np.ndarray]:
             ground = tile.values[0]
-            if len(ground) and ground.min() in (-9999, -32768):
-                raise InputError(
-                    tr("DEM holds {value:g}. Declare it as the NoData value.", value=ground.min())
-                )
+            refuse_undeclared_nodata("DEM", ground.min(initial=0))
             result = np.empty((len(adjusted), len(ground)), np.float32)
             for patch, distances in patches(tile, stations.sites, job):
                 values, heights = self.surfaces.at(distances).swapaxes(0, 1)

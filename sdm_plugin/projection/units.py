@@ -18,6 +18,7 @@ from ..language import later, tr
 from ..models.model import Model, TrainingValues
 from ..options import Option
 from ..rasters.grid import Window
+from ..rasters.layers import refuse_undeclared_nodata
 from ..rasters.stack import Stack
 from .matching import bioclim_number
 
@@ -120,7 +121,10 @@ def unit_problems(inputs: Sequence[TrainingValues], found: Mapping[str, Spread])
 
 
 def refuse_other_units(model: Model, stack: Stack, job: Job) -> None:
-    if problems := unit_problems(model.inputs, raster_spreads(stack, job)):
+    spreads = raster_spreads(stack, job)
+    for name, spread in spreads.items():
+        refuse_undeclared_nodata(name, spread.low)
+    if problems := unit_problems(model.inputs, spreads):
         raise InputError(
             tr(
                 "The rasters seem to be in other units than the model. {problems} Convert them to "

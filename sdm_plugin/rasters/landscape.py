@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..job import Job
 from ..language import tr
 from ..sites import Sites
+from .layers import refuse_undeclared_nodata
 from .stack import Stack, Tile
 from .tiles import map_tiles
 
@@ -66,6 +67,8 @@ class Landscape:
             raise InputError(
                 tr("No cell has data in every raster. Leave out those with the largest gaps.")
             )
+        for layer, lowest in zip(stack.layers, landscape.pool.values.min(axis=1)):
+            refuse_undeclared_nodata(layer.name, lowest)
         job.note(tr("{count:,} cells have data in every raster.", count=landscape.cell_count))
         return landscape
 

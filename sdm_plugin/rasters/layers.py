@@ -76,6 +76,14 @@ def unreadable(path: str) -> str:
     return tr("Cannot read the raster {path}. Check the path, or export it again.", path=path)
 
 
+def refuse_undeclared_nodata(name: str, lowest: float) -> None:
+    """No measurement has exactly these as its minimum, and a model would take them for data."""
+    if lowest in (-9999, -32768):
+        raise InputError(
+            tr("{name} holds {value:g}. Declare it as the NoData value.", name=name, value=lowest)
+        )
+
+
 def open_dataset(path: str) -> gdal.Dataset:
     flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
     dataset = must(gdal.OpenEx(path, flags))

@@ -281,3 +281,16 @@ def test_a_gbif_file_added_as_a_text_layer_loses_no_rows_to_stray_quotes(run, tm
     options = "delimiter=%5Ct&xField=decimalLongitude&yField=decimalLatitude&crs=EPSG:4326"
     layer = QgsVectorLayer(f"{path.as_uri()}?{options}", "gbif", "delimitedtext")
     assert run("sdm:clean", PRESENCES=layer, OUTPUT=tmp_path / "c.csv")["KEPT"] == 4
+
+
+def test_an_undeclared_nodata_mark_is_neither_fitted_nor_mapped(run, example, tmp_path):
+    good = example.predictors[0]
+    sea = np.nan_to_num(read_raster(good), nan=-9999)
+    bad = [write_raster(tmp_path / good.name, sea, origin=(-32, -24), cell=4 / 120)]
+    message = f"{good.stem} holds -9999. Declare it as the NoData value"
+    paths = {"OUTPUT": tmp_path / "map.tif", "MODEL": tmp_path / "m.sdm"}
+    with pytest.raises(Refused, match=message):
+        run("sdm:workflow", PRESENCES=example.records, PREDICTORS=bad, **QUICK, **paths)
+    run("sdm:workflow", PRESENCES=example.records, PREDICTORS=[good], **QUICK, **paths)
+    with pytest.raises(Refused, match=message):
+        run("sdm:predict", PREDICTORS=bad, **paths)
