@@ -40,8 +40,10 @@ class StudyArea:
         polygons, x, y = [], [], []
         with gdal_calls(tr("Cannot place {key} on the rasters. Check the CRS of both.", key=key)):
             source, target = self.crs.reference(), grid.crs.reference()
-            for wkb in self.polygons:
-                polygon = must(ogr.CreateGeometryFromWkb(wkb)).GetLinearGeometry()
+            shapes = [must(ogr.CreateGeometryFromWkb(w)).GetLinearGeometry() for w in self.polygons]
+            if self.crs.in_degrees and grid.crs and not grid.crs.in_degrees:
+                shapes = _near(shapes, *grid.crs.to(self.crs, *grid.lattice(101)))
+            for polygon in shapes:
                 if self.crs and not self.crs.same_as(grid.crs):
                     # Straight edges bend when projected.
                     west, east, south, north = polygon.GetEnvelope()
@@ -77,6 +79,28 @@ class StudyArea:
             must_have_succeeded()
             inside = mask.ReadAsArray() > 0
         return inside & self.within.covers(grid) if self.within else inside
+
+
+def _near(shapes: list[ogr.Geometry], lon: np.ndarray, lat: np.ndarray) -> list[ogr.Geometry]:
+    """The parts of shapes around some places. A local projection folds the rest of the globe."""
+    if np.isnan(lon).all():
+        return []
+    (west, east), (south, north) = (
+        np.nanpercentile(own, [0, 100]) + np.array([-1, 1]) * np.ptp(own[np.isfinite(own)]) / 4
+        for own in (lon, lat)
+    )
+    box = ogr.CreateGeometryFromWkt(
+        f"POLYGON(({west} {south},{east} {south},{east} {north},{west} {north},{west} {south}))"
+    )
+    parts = []
+    for shape in shapes:
+        left, right, bottom, top = shape.GetEnvelope()
+        inside = west <= left and right <= east and south <= bottom and top <= north
+        # Longitudes past 180° are not comparable with the box's.
+        part = shape if inside or right > 181 else must(must(shape.MakeValid()).Intersection(box))
+        if part.GetDimension() == 2 and not part.IsEmpty():
+            parts.append(part)
+    return parts
 
 
 def _runs_to_360(grid: Grid) -> bool:

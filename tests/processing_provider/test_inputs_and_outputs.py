@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import column, read_csv, read_raster, write_csv, write_raster
+from helpers import column, read_csv, read_raster, write_box, write_csv, write_raster
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -294,3 +294,25 @@ def test_an_undeclared_nodata_mark_is_neither_fitted_nor_mapped(run, example, tm
     run("sdm:workflow", PRESENCES=example.records, PREDICTORS=[good], **QUICK, **paths)
     with pytest.raises(Refused, match=message):
         run("sdm:predict", PREDICTORS=bad, **paths)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "columns"),
+    [
+        ([(-180, -90, 180, 90)], 4),
+        ([(-180, -90, 15, 90)], 2),
+        ([(15, 0, 20, 50), (90, -60, 180, 60)], 2),
+    ],
+)
+def test_polygons_may_reach_far_beyond_a_local_projection(run, tmp_path, boxes, columns):
+    raster = write_raster(tmp_path / "a.tif", np.eye(4), origin=(498e3, 4e6), cell=1000, epsg=32633)
+    area = write_box(tmp_path / "area.geojson", *boxes)
+    results = run("sdm:stack", PREDICTORS=[raster], STUDY_AREA=area, OUTPUT=tmp_path / "s.tif")
+    assert np.isfinite(read_raster(results["OUTPUT"])).sum() == 4 * columns
+
+
+def test_a_polygon_around_the_pole_covers_a_polar_grid(run, tmp_path):
+    raster = write_raster(tmp_path / "a.tif", np.eye(9), origin=(-4e5, 5e5), cell=1e5, epsg=3413)
+    area = write_box(tmp_path / "area.geojson", (-180, 0, 180, 90))
+    results = run("sdm:stack", PREDICTORS=[raster], STUDY_AREA=area, OUTPUT=tmp_path / "s.tif")
+    assert np.isfinite(read_raster(results["OUTPUT"])).sum() == 81
