@@ -61,7 +61,12 @@ class ShippedChain(QgsProcessingModelAlgorithm):
         return tr(CHAINS[self.key][0])
 
     def shortHelpString(self) -> str:
-        return tr(CHAINS[self.key][1])
+        """Names the outputs, which `qgis_process help` cannot list for a provider's own model."""
+        children = self.childAlgorithms().items()
+        keys = sorted(
+            f"{step}:{label}" for step, child in children for label in child.modelOutputs()
+        )
+        return tr(CHAINS[self.key][1]) + "\n" + tr("Outputs: {keys}.", keys=", ".join(keys))
 
     def group(self) -> str:
         return tr(GROUPS[self.groupId()])

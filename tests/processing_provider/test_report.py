@@ -104,3 +104,13 @@ def test_species_and_columns_are_listed_even_without_known_coordinates(run, tmp_
         ["Cus dus", "2"],
         ["Aus bus", "1"],
     ]
+
+
+def test_the_check_notices_absences_that_are_read_as_presences(run, tmp_path):
+    raster = write_raster(tmp_path / "a.tif", np.arange(100.0).reshape(10, 10))
+    x, y = np.mgrid[:10, :10].reshape(2, -1) + 0.5
+    grid = {"PRESENCES": write_csv(tmp_path / "p.csv", lon=x, lat=y, wolf=(x < 3) * 1)}
+    assert "STATUS_FIELD" in run("sdm:checkdata", **grid, PREDICTORS=raster).log
+    named = run("sdm:checkdata", **grid, PREDICTORS=raster, STATUS_FIELD="wolf")
+    assert named["USABLE"] == 30
+    assert "STATUS_FIELD" not in named.log

@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -12,11 +13,13 @@ from qgis.core import (
     QgsFeature,
     QgsGeometry,
     QgsPointXY,
+    QgsProcessingModelAlgorithm,
     QgsProject,
     QgsRasterRange,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtWidgets import QFileDialog, QWizard
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit, QWizard
 from sdm_workbench.sdm_plugin.models.learners import LEARNERS
 from sdm_workbench.sdm_plugin.models.training import MODELS
 from sdm_workbench.ui import background
@@ -116,6 +119,39 @@ def test_a_changed_study_of_a_scratch_layer_is_reproduced_with_its_projection(
     saved = save_and_rerun(user, headless, tmp_path / "out", monkeypatch)
     for name in ("rerun/range_change.tif", "c.tif"):
         np.testing.assert_array_equal(read_raster(saved / name), wizards_map(user, "change"))
+
+
+def test_areas_and_bias_reach_every_step(user, run, example, island, tmp_path):
+    run("sdm:accessiblearea", **island, BUFFER_KM=25, OUTPUT=tmp_path / "near.gpkg")
+    region = {"ACCESSIBLE_AREA": tmp_path / "near.gpkg", "BIAS": example.predictors[1]}
+    user.give(example.records, example.predictors)
+    for key, path in region.items():
+        user.page.region.fields[key].set_file(str(path))
+    user.wait()
+    user.finish("GLM")
+    whole = run("sdm:workflow", **island, **region, MODELS="GLM", OUTPUT=tmp_path / "whole.tif")
+    np.testing.assert_array_equal(wizards_map(user), read_raster(whole["OUTPUT"]))
+    assert user.session.outcome("fit").results["AUC"] == whole["AUC"]
+
+
+def test_a_modeller_file_takes_its_temporary_inputs_along(user, run, example, tmp_path):
+    user.give(scratch_layer(example), example.predictors)
+    user.finish("GLM")
+    user.page.tabs.setCurrentIndex(user.page.tabs.count() - 1)
+
+    def answer():
+        dialog = QgsApplication.activeModalWidget()
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "mine"))
+        dialog.accept()
+
+    QTimer.singleShot(0, answer)
+    user.click(user.page.export)
+    user.wait()
+    expected, model = wizards_map(user), QgsProcessingModelAlgorithm()
+    shutil.rmtree(user.session.folder)
+    assert model.fromFile(str(tmp_path / "mine.model3"))
+    run(model, **{"map:Suitability": tmp_path / "s.tif", "fit:Model": tmp_path / "m.sdm"})
+    np.testing.assert_array_equal(read_raster(tmp_path / "s.tif"), expected)
 
 
 def test_dragging_recolours_the_eligible_cells_before_anything_runs(user, example):
