@@ -88,7 +88,7 @@ class Destinations:
 
     def written(self) -> dict[str, Any]:
         """The results, without any file that the run had no cause to write."""
-        unwritten = {key for key, path in self._staged.items() if not path.exists()}
+        unwritten = {key for key, path in self._staged.items() if not any(path.parent.iterdir())}
         return {key: value for key, value in self.results.items() if key not in unwritten}
 
     def numbers(self, values: Mapping[str, float]) -> None:

@@ -13,8 +13,10 @@ import math
 
 import numpy as np
 
-# The share of the background that outranks the average presence, and the price of area there.
-SPREAD, PRICE = (0.14, 0.27), (1.0, 0.64)
+# How rare the species looks, and the price of area there. Rarity is the share of presences in
+# the best 15% of the area, plus their scatter: a rare species' stray records fall anywhere.
+RARITY, PRICE = (1.03, 1.23), (0.49, 1.10)
+_BEST_AREA, _SCATTER_WEIGHT = 0.15, 0.68
 _SMOOTHING = 0.8  # of the usual kernel bandwidth
 _Z = np.linspace(-6, 6, 1201)
 _NORMAL = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
@@ -35,6 +37,7 @@ def adaptive_threshold(presences: np.ndarray, background: np.ndarray) -> float:
     bandwidth = _SMOOTHING * z.std() * len(z) ** -0.2 + 1e-3
     reached = (np.interp(area, _NORMAL, _Z)[:, None] - z) / bandwidth
     sensitivity = np.interp(reached, _Z, _NORMAL).mean(axis=1)
-    worth = sensitivity - np.interp(outranked.mean(), SPREAD, PRICE) * area
+    rarity = (outranked < _BEST_AREA).mean() + _SCATTER_WEIGHT * z.std()
+    worth = sensitivity - np.interp(rarity, RARITY, PRICE) * area
     # Presences above all the background share one rank, which must not set them apart.
     return float(min(candidates[worth.argmax()], np.median(presences)))

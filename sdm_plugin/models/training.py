@@ -210,7 +210,10 @@ def _fit_all(
             continue
         candidates[task.fold].append(result)
         for message in result.notes if not task.fold else ():
-            (job.warn if message.warning else job.note)(f"{task.learner.name}: {message.text}.")
+            # In an ensemble, other members make up for what one of them leaves out.
+            (job.warn if message.warning and alone else job.note)(
+                f"{task.learner.name}: {message.text}."
+            )
     fatal = [
         tr("{model} cannot be fitted: {reason}.", model=name, reason=reason)
         for (name, reason), failed in failures.items()

@@ -226,13 +226,12 @@ def test_real_records_are_scored_on_cells_that_trained_nothing(run, example, tmp
     assert [bool(row["failure"]) for row in rows] == [False, True] * 3
 
 
-def test_the_adaptive_threshold_is_max_tss_for_a_narrow_species_and_wider_for_a_wide_one():
+def test_the_adaptive_threshold_prices_area_high_for_a_rare_species_and_low_for_a_common_one():
     background = stats.norm.ppf(np.linspace(0.0001, 0.9999, 9999))
     # Two unit normals a distance d apart have a likelihood ratio r at d/2 + ln(r)/d.
-    assert adaptive_threshold(background[::5] + 2.5, background) == pytest.approx(1.25, abs=0.06)
-    assert adaptive_threshold(background[::5] + 0.6, background) == pytest.approx(
-        0.3 + np.log(0.64) / 0.6, abs=0.06
-    )
+    for apart, price in ((2.5, 1.1), (0.6, 0.49)):
+        found = adaptive_threshold(background[::5] + apart, background)
+        assert found == pytest.approx(apart / 2 + np.log(price) / apart, abs=0.06)
     assert adaptive_threshold(np.full(9, 50.0), background) > background[-30]
 
 

@@ -56,7 +56,7 @@ def tune(lesson: Lesson, untuned: tuple[str, float]) -> tuple[str, float]:
     """
     scores: dict[tuple[str, float], list[float]] = {own: [] for own in (*_TUNING_GRID, untuned)}
     for presences, absences in lesson.folds():
-        if absences.all() or not absences.any():
+        if absences.all() or not absences.any() or (~presences).sum() < 2:
             continue
         part = replace(
             lesson,
