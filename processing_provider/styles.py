@@ -16,18 +16,24 @@ from qgis.PyQt.QtXml import QDomDocument
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.report.palettes import Palette
 
-POINT_STYLE = """<qgis version="3.22"><renderer-v2 type="singleSymbol"><symbols>
-<symbol type="marker" name="0"><layer class="SimpleMarker"><Option type="Map">
-<Option name="color" type="QString" value="{colour}"/>
-<Option name="outline_style" type="QString" value="no"/>
-<Option name="size" type="QString" value="{size}"/>
-</Option></layer></symbol></symbols></renderer-v2></qgis>"""
-OUTLINE_STYLE = """<qgis version="3.22"><renderer-v2 type="singleSymbol"><symbols>
-<symbol type="fill" name="0"><layer class="SimpleFill"><Option type="Map">
-<Option name="style" type="QString" value="no"/>
-<Option name="outline_color" type="QString" value="213,94,0,255"/>
-<Option name="outline_width" type="QString" value="0.5"/>
-</Option></layer></symbol></symbols></renderer-v2></qgis>"""
+
+def _single_symbol(symbol: str, layer: str, **options: str) -> str:
+    settings = "".join(
+        f'<Option name="{k}" type="QString" value="{v}"/>' for k, v in options.items()
+    )
+    return (
+        '<qgis version="3.22"><renderer-v2 type="singleSymbol"><symbols>'
+        f'<symbol type="{symbol}" name="0"><layer class="{layer}"><Option type="Map">{settings}'
+        "</Option></layer></symbol></symbols></renderer-v2></qgis>"
+    )
+
+
+POINT_STYLE = _single_symbol(
+    "marker", "SimpleMarker", color="{colour}", outline_style="no", size="{size}"
+)
+OUTLINE_STYLE = _single_symbol(
+    "fill", "SimpleFill", style="no", outline_color="213,94,0,255", outline_width="0.5"
+)
 
 
 def raster_style(palette: Palette) -> str:

@@ -63,6 +63,13 @@ class Study:
     ) -> Study:
         landscape = Landscape.survey(stack, SEED(settings), job.part(0, 0.8))
         presences = locate(records, stack, job.part(0.8, 1), FEWEST_PRESENCES)
+        if len(presences) > landscape.cell_count / 2:
+            job.warn(
+                tr(
+                    "Most cells hold a presence. If a column says where the species is present "
+                    "or absent, name it in STATUS_FIELD."
+                )
+            )
         return cls(Region(landscape, bias), presences, settings)
 
     @property

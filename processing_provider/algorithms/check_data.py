@@ -40,13 +40,6 @@ class CheckData(Algorithm):
             run.job.warn(
                 tr("With only {count} presences, the map will be uncertain.", count=len(used))
             )
-        if len(used) > study.landscape.cell_count / 2:
-            run.job.warn(
-                tr(
-                    "Most cells hold a presence. If a column says where the species is present "
-                    "or absent, name it in STATUS_FIELD."
-                )
-            )
         if pairs:
             run.job.warn(
                 tr(

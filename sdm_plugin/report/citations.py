@@ -62,6 +62,17 @@ WORKS = {
         "Statistics 29: 1189–1232.",
     ),
     "RF": ("Breiman 2001", "Breiman L (2001) Random forests. Machine Learning 45: 5–32."),
+    "ET": (
+        "Geurts et al. 2006",
+        "Geurts P, Ernst D, Wehenkel L (2006) Extremely randomized trees. Machine Learning 63: "
+        "3–42.",
+    ),
+    "GNNA": (
+        "Zhang et al. 2024",
+        "Zhang H-T, Yang T-T, Wang W-T (2024) A novel hybrid model for species distribution "
+        "prediction using neural networks and Grey Wolf Optimizer algorithm. Scientific Reports "
+        "14: 11505.",
+    ),
     "MaxEnt": (
         "Phillips et al. 2006",
         "Phillips SJ, Anderson RP, Schapire RE (2006) Maximum entropy modeling of species "

@@ -153,6 +153,17 @@ def test_outputs_are_styled_on_disk_and_when_loaded(run, island, tmp_path, conte
     assert classes == [("Unsuitable", 255), ("Suitable", 255)]
 
 
+def test_points_on_disk_come_with_their_style(run, island, tmp_path):
+    results = run(
+        "sdm:pseudoabsences", **island, METHOD="random", COUNT=5, OUTPUT=tmp_path / "a.gpkg"
+    )
+    layer = QgsVectorLayer(results["OUTPUT"])
+    assert (layer.renderer().symbol().color().name(), layer.renderer().symbol().size()) == (
+        "#464646",
+        0.7,
+    )
+
+
 def test_points_can_go_to_a_temporary_layer(run, island, context):
     results = run(
         "sdm:pseudoabsences",

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from lessons import QUICK, niche, training_set
 from sdm_workbench.sdm_plugin.errors import InputError
 from sdm_workbench.sdm_plugin.job import Job
 from sdm_workbench.sdm_plugin.models import model_file
+from sdm_workbench.sdm_plugin.models.kinds.niche import Niche
 from sdm_workbench.sdm_plugin.models.learners import LEARNERS
+from sdm_workbench.sdm_plugin.models.model import Member
 from sdm_workbench.sdm_plugin.models.model_file import load_model, save_model
 from sdm_workbench.sdm_plugin.models.training import train
 
@@ -21,6 +24,8 @@ PROBE = np.array(
     [[-4, -1, 0.5, 1, 1.5, 2.5], [0, 2, -1, -0.5, 0, 5], [1, 0, -1, 0, 1, 0], [3, 1, 2, 1, 2, 1]]
 )
 CASES = {name: {"MODELS": (name,)} for name in LEARNERS}
+CASES["on-axes"] = {"MODELS": ("GLM",), "PCA": "varimax", "PCA_AXES": 2}
+CASES["niche"] = {}
 for _method in ("mean", "weighted-mean", "median", "committee"):
     CASES[_method] = {
         "MODELS": ("GLM", "RF", "BIOCLIM"),
@@ -31,6 +36,9 @@ for _method in ("mean", "weighted-mean", "median", "committee"):
 
 
 def small_model(case):
+    if case == "niche":
+        species = Member("virtual species", Niche(np.eye(4)[:2], np.array([-1, 0.5]), 0, 0.9, 0.3))
+        return replace(small_model("GLM"), members=(species,))
     settings = {**QUICK, "RF_TREES": 10, "GBM_TREES": 10, "VALIDATION": "none", **CASES[case]}
     return train(training_set(*niche(30, 90), [3]), settings, Job()).model
 
