@@ -12,7 +12,7 @@ from harness import SCRATCH, in_qgis, landscapes, print_table
 from sdm_plugin.models.learners import DEFAULT_MODELS
 from sdm_plugin.virtual.comparison import paired_interval
 
-SEED = 4100  # tuning used the seed 99
+SEED = 7300  # tuning used the seed 99; take a new one whenever the rule changes
 run, tables = in_qgis(), []
 for name, landscape in landscapes().items():
     for breadth, prevalences, count in (("wide", "0.1,0.4,0.7", 15), ("narrow", "0.1", 7)):

@@ -15,8 +15,8 @@ import numpy as np
 
 # How rare the species looks, and the price of area there. Rarity is the share of presences in
 # the best 15% of the area, plus their scatter: a rare species' stray records fall anywhere.
-RARITY, PRICE = (1.03, 1.23), (0.49, 1.10)
-_BEST_AREA, _SCATTER_WEIGHT = 0.15, 0.68
+RARITY, PRICE = (1.04, 1.29), (0.61, 1.11)
+_BEST_AREA, _SCATTER_WEIGHT = 0.15, 0.69
 _SMOOTHING = 0.8  # of the usual kernel bandwidth
 _Z = np.linspace(-6, 6, 1201)
 _NORMAL = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])

@@ -229,7 +229,7 @@ def test_real_records_are_scored_on_cells_that_trained_nothing(run, example, tmp
 def test_the_adaptive_threshold_prices_area_high_for_a_rare_species_and_low_for_a_common_one():
     background = stats.norm.ppf(np.linspace(0.0001, 0.9999, 9999))
     # Two unit normals a distance d apart have a likelihood ratio r at d/2 + ln(r)/d.
-    for apart, price in ((2.5, 1.1), (0.6, 0.49)):
+    for apart, price in ((2.5, 1.11), (0.6, 0.61)):
         found = adaptive_threshold(background[::5] + apart, background)
         assert found == pytest.approx(apart / 2 + np.log(price) / apart, abs=0.06)
     assert adaptive_threshold(np.full(9, 50.0), background) > background[-30]
