@@ -191,7 +191,7 @@ def test_an_interrupted_experiment_resumes_but_never_from_other_inputs(
 ):
     _, expected = experiment(run, example, tmp_path, METHODS="random")
     with pytest.raises(Refused, match="Cancelled"):
-        experiment(run, example, tmp_path, METHODS="random", cancel_at=70)
+        experiment(run, example, tmp_path, METHODS="random", cancel_at=55)
     assert "Resuming" not in experiment(run, example, tmp_path, METHODS="random", SEED=2)[0].log
     redone, real = [], Experiment._rows
     monkeypatch.setattr(Experiment, "_rows", lambda *given: redone.append(1) or real(*given))
