@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib.util
 import os
 import sys
@@ -32,6 +33,8 @@ def start_qgis() -> Any:
 
     app = QgsApplication([], True)
     app.initQgis()
+    # Otherwise QGIS's cached transforms outlive PROJ, and the process crashes as it ends.
+    atexit.register(app.exitQgis)
     QgsSettings().setValue("locale/overrideFlag", True)
     QgsSettings().setValue("locale/userLocale", "en_US")
     native, plugin = QgsNativeAlgorithms(), sys.modules[PLUGIN].classFactory(None)
