@@ -5,7 +5,6 @@ import math
 from ...sdm_plugin.language import later, tr
 from ...sdm_plugin.records.locate import cells_of
 from ...sdm_plugin.records.records import read_records
-from ...sdm_plugin.records.tables import distinct_names
 from .. import parameters
 from ..algorithm import Algorithm, Run
 
@@ -36,15 +35,13 @@ class Sample(Algorithm):
         values = stack.sample(cells_of(records, stack.grid), run.job.part(0, 0.6)).T.tolist()
         if blank := sum(any(map(math.isnan, row)) for row in values):
             run.job.warn(tr("{count:,} points lack a value for some predictor.", count=blank))
-        own = table.header if table.geometry_crs is None else table.header[:-2]
         added = [predictor.name for predictor in stack.predictors]
-        names = distinct_names([*added, *own])
-        columns = dict(zip(names[len(added) :], table.types or [str] * len(own)))
+        columns = table.columns_beside(added)
         rows = zip(table.rows(), values, records.x.tolist(), records.y.tolist())
         run.outputs.records(
             "OUTPUT",
             {**columns, **dict.fromkeys(added, float)},
-            ((*row[: len(own)], *found, x, y) for row, found, x, y in rows),
+            ((*row[: len(columns)], *found, x, y) for row, found, x, y in rows),
             table,
             records,
             records.crs or stack.grid.crs,

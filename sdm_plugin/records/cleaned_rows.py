@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .cleaning import Cleaned
-from .tables import Table, distinct_names
+from .tables import Table
 
 
 def cleaned_rows(
@@ -31,12 +31,10 @@ def cleaned_rows(
     if table is None:
         east, north = ("longitude", "latitude") if cleaned.crs.in_degrees else ("x", "y")
         ids = [cleaned.id_column] if cleaned.id_column else []
-        names, types = [*ids, "species", east, north], [*[str] * len(ids), str, float, float]
+        columns = {**dict.fromkeys([*ids, "species"], str), east: float, north: float}
         own = zip(*(records.columns[name] for name in ids), records.species, x, y)
     else:
-        names = table.header if table.geometry_crs is None else table.header[:-2]
-        types = list(table.types or [str] * len(names))
+        columns = table.columns_beside(added)
         wanted = np.isin(np.arange(records.row.max(initial=0) + 1), records.row)
-        own = (row[: len(names)] for row in compress(table.rows(), wanted))
-    columns = dict(zip(distinct_names([*added, *names])[len(added) :], types))
+        own = (row[: len(columns)] for row in compress(table.rows(), wanted))
     return {**columns, **added}, ((*row, *end) for row, end in zip(own, ends))

@@ -7,7 +7,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -100,6 +100,12 @@ class Table:
     def first_column(self, names: Iterable[str]) -> int | None:
         found = (find_column(self.header, name) for name in names)
         return next((index for index in found if index is not None), None)
+
+    def columns_beside(self, added: Collection[str]) -> dict[str, type]:
+        """Its own columns, without a layer's x and y, under names that none of `added` has."""
+        own = self.header if self.geometry_crs is None else self.header[:-2]
+        names = distinct_names([*added, *own])[len(added) :]
+        return dict(zip(names, self.types or [str] * len(own)))
 
     def listing(self) -> str:
         return ", ".join(name[:40] for name in self.header[:60] if name.isprintable())
