@@ -45,7 +45,7 @@ def fit_logistic(
     """Minimise the weighted log-loss plus ½ βᵀ·penalty·β. `terms` has the shape (terms, sites)."""
 
     def assess(beta: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, probability = log_loss(beta @ terms, labels, weights)
+        loss, probability = log_loss(np.dot(beta, terms), labels, weights)
         return loss + beta @ penalty @ beta / 2, probability
 
     beta = np.zeros(len(terms)) if start is None else start
@@ -53,14 +53,15 @@ def fit_logistic(
     if start is not None and objective > np.log(2) * weights.sum():
         return fit_logistic(terms, labels, weights, penalty, None, tolerance)
     for _ in range(_MOST_STEPS):
-        gradient = terms @ (weights * (probability - labels)) + penalty @ beta
+        # Unlike @, np.dot lets other threads run even when its result is small.
+        gradient = np.dot(terms, weights * (probability - labels)) + penalty @ beta
         curvature = weights * probability * (1 - probability)
         # Most absences lie far from the boundary and add next to nothing to the curvature.
         # Leaving them out changes the steps, not the optimum.
         near = np.flatnonzero(curvature > 10 * tolerance * curvature.mean())
         scaled = terms.take(near, axis=1)
         scaled *= np.sqrt(curvature[near])
-        information = scaled @ scaled.T
+        information = np.dot(scaled, scaled.T)
         step = np.linalg.solve(information + penalty + 1e-12 * np.eye(len(beta)), gradient)
         gain, length = gradient @ step, 1.0
         while (trial := assess(beta - length * step))[0] > objective and length > 1e-9:

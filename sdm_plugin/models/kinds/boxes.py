@@ -11,6 +11,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .intervals import Intervals
+
 _GROUP = 4096  # boxes that share tables
 _BLOCK_WORDS = 2**16
 _BITS_OF_BYTE = (np.arange(256) >> np.arange(8)[:, None]) & 1
@@ -27,6 +29,7 @@ class Boxes:
         # Votes all weigh the same and need only be counted.
         self._vote = float(values[0]) if len(values) and np.ptp(values) == 0 else None
         self._cuts = [np.unique(sides[:, :, feature]) for feature in range(sides.shape[2])]
+        self._intervals = [Intervals(cuts) for cuts in self._cuts]
         self._groups: list[tuple[Tables, np.ndarray | None]] = []
         if self._vote is not None:
             for own, places in _one_bit_per_tree(trees):
@@ -41,7 +44,7 @@ class Boxes:
                 self._groups.append((tables, sums))
 
     def total(self, features: np.ndarray) -> np.ndarray:
-        intervals = [np.searchsorted(cuts, row) for cuts, row in zip(self._cuts, features)]
+        intervals = [own.of(row) for own, row in zip(self._intervals, features)]
         total = np.zeros(features.shape[1])
         for tables, sums in self._groups:
             rows = [(table, own.take(at)) for (own, table), at in zip(tables, intervals)]
