@@ -4,4 +4,4 @@ Arrays of predictor values have the shape (predictors, sites) throughout, so tha
 predictor's values lie together in memory.
 """
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -20,7 +20,8 @@ class Distance(Fitted):
 
     "linear" reaches 0 at `reach`. "unclipped" squeezes what would fall below 0.001 into the space
     above 0, which keeps the order. "chi-square" is the upper tail of the squared distance, with
-    `reach` degrees of freedom. "gaussian" has `reach` as its standard deviation.
+    `reach` degrees of freedom. "gaussian", which only model files of version 0.1 hold, has `reach`
+    as its standard deviation.
     """
 
     coding: Coding

@@ -9,6 +9,7 @@ from . import (
     forest,
     gam,
     garp,
+    gaussian,
     glm,
     gnna,
     kernel,
@@ -42,7 +43,7 @@ LEARNERS = {
         garp.DKGARP,
         forest.ET,
         kernel.KLR,
-        distances.GAUSSIAN,
+        gaussian.GAUSSIAN,
     )
 }
 DEFAULT_MODELS = ("MaxEnt", "ET", "KLR", "Gaussian")

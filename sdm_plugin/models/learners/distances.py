@@ -1,4 +1,4 @@
-"""DOMAIN (Carpenter et al. 1993), Environmental Distance, the Climate Space Model and Gaussian."""
+"""DOMAIN (Carpenter et al. 1993), Environmental Distance and the Climate Space Model."""
 
 from __future__ import annotations
 
@@ -84,19 +84,6 @@ def fit_csm(lesson: Lesson) -> Fit:
     )
 
 
-def fit_gaussian(lesson: Lesson) -> Fit:
-    """A bell curve around the presences' mean on each predictor; their geometric mean.
-
-    It never looks at what is available, so it steadies an ensemble whose other members do.
-    """
-    coding = lesson.coding(classes="none")
-    columns, width = coding.columns(lesson.presences), len(coding)
-    # A few presences understate their spread, so it is padded, the less the more there are.
-    projection = np.diag((columns.var(axis=1, ddof=1) + 2 / columns.shape[1]) ** -0.5)
-    centre = columns.mean(axis=1)[None] @ projection
-    return Fit(Distance(coding, projection, centre, "euclidean", 1, "gaussian", width**0.5))
-
-
 def _whitening(covariance: np.ndarray) -> np.ndarray:
     """Principal axes over their standard deviations, largest first, without the empty ones."""
     variances, axes = np.linalg.eigh(covariance)
@@ -128,5 +115,4 @@ DOMAIN = Learner("DOMAIN", fit_domain, "presences")
 ENVIRONMENTAL_DISTANCE = Learner(
     "EnvironmentalDistance", fit_environmental_distance, "presences", (METRIC, NEIGHBOURS, REACH)
 )
-GAUSSIAN = Learner("Gaussian", fit_gaussian, "presences")
 CSM = Learner("CSM", fit_csm, "presences", (COMPONENTS,))

@@ -17,7 +17,7 @@ TREES = Option("RF_TREES", later("RF: number of trees"), 500, 10, 5000)
 CANDIDATES = Option("RF_CANDIDATES", later("RF: predictors tried at a split (0 for √p)"), 0, 0, 200)
 LEAF = Option("RF_LEAF", later("RF: largest node that is not split"), 1, 1, 10_000)
 DOWN_SAMPLE = Option("RF_DOWN_SAMPLE", later("RF: down-sample the absences"), True)
-ET_TREES = Option("ET_TREES", later("ET: number of trees"), 200, 10, 5000)
+ET_TREES = Option("ET_TREES", later("ET: number of trees"), 128, 10, 5000)
 # Of each class, per tree. More would make the forest slow to map and no more accurate.
 MOST_DRAWN = 1500
 
@@ -26,16 +26,24 @@ def fit_rf(lesson: Lesson) -> Fit:
     settings, width = lesson.settings, len(lesson.predictors)
     candidates = min(CANDIDATES(settings) or int(width**0.5), width)
     shape = {"max_features": candidates, "min_samples_split": LEAF(settings) + 1}
-    return grow(lesson, TREES(settings), DOWN_SAMPLE(settings), shape)
+    return grow(lesson, TREES(settings), MOST_DRAWN if DOWN_SAMPLE(settings) else None, shape)
 
 
 def fit_extra_trees(lesson: Lesson) -> Fit:
-    """Each cut falls at a random place on a random predictor (Geurts et al. 2006)."""
-    return grow(lesson, ET_TREES(lesson.settings), True, {"max_features": 1, "splitter": "random"})
+    """Each cut is the best of one random cut on each of √p predictors (Geurts et al. 2006)."""
+    # Smaller samples give a smoother forest, which ranks no worse and maps several times faster.
+    most = min(int(6 * lesson.presences.shape[1] ** 0.5), MOST_DRAWN)
+    shape = {"max_features": "sqrt", "splitter": "random"}
+    return grow(lesson, ET_TREES(lesson.settings), most, shape)
 
 
-def grow(lesson: Lesson, count: int, down_sample: bool, shape: dict[str, Any]) -> Fit:
+def grow(lesson: Lesson, count: int, most_drawn: int | None, shape: dict[str, Any]) -> Fit:
+    """Each tree draws alike from both classes, up to `most_drawn`; if None, from all the sites."""
     from sklearn.tree import DecisionTreeRegressor
+
+    class Unchecked(DecisionTreeRegressor):
+        def _validate_params(self) -> None:
+            """Checking the same settings again takes longer than growing a small tree."""
 
     ranking, features = ranked_features(lesson)
     rows, labels, presences = (
@@ -43,19 +51,17 @@ def grow(lesson: Lesson, count: int, down_sample: bool, shape: dict[str, Any]) -
         lesson.labels,
         lesson.presences.shape[1],
     )
-    drawn = min(presences, len(labels) - presences, MOST_DRAWN)
-    model = DecisionTreeRegressor(
-        **shape, random_state=np.random.RandomState(lesson.rng.integers(2**31))
-    )
+    model = Unchecked(**shape, random_state=np.random.RandomState(lesson.rng.integers(2**31)))
     trees = []
     in_bag, in_bag_votes = np.zeros((2, len(labels)))
     for _ in range(count):
         lesson.job.check()
-        if down_sample:
-            bag = lesson.rng.integers([[0], [presences]], [[presences], [len(labels)]], (2, drawn))
+        if most_drawn:
+            drawn = min(presences, len(labels) - presences, most_drawn)
+            sides = (0, presences), (presences, len(labels))
+            bag = np.concatenate([lesson.rng.integers(a, b, drawn) for a, b in sides])
         else:
             bag = lesson.rng.integers(len(labels), size=len(labels))
-        bag = bag.ravel()
         sample = rows[bag]
         tree = from_sklearn(model.fit(sample, labels[bag], check_input=False))
         votes = tree.value > 0.5

@@ -25,7 +25,7 @@ def fit(lesson: Lesson) -> Fit:
         lesson.rng.permutation(own, axis=1)[:, :_MOST_SITES]
         for own in (lesson.presences, lesson.absences)
     ]
-    coding = _by_relevance(lesson.coding(), *sides)
+    coding = _by_relevance(lesson.coding(), lesson.values, *sides)
     present, absent = map(coding.columns, sides)
     centres = np.unique(np.hstack([present[:, : _CENTRES[0]], absent[:, : _CENTRES[1]]]).T, axis=0)
     gamma = 1 / (WIDTH(lesson.settings) ** 2 * len(lesson.predictors))
@@ -48,8 +48,13 @@ def fit(lesson: Lesson) -> Fit:
     return Fit(replace(units, output=whitening @ beta[1:], intercept=float(beta[0])))
 
 
-def _by_relevance(coding: Coding, presences: np.ndarray, absences: np.ndarray) -> Coding:
-    """Stretch each predictor by how far it alone parts the classes (Kuiper's statistic)."""
+def _by_relevance(
+    coding: Coding, values: np.ndarray, presences: np.ndarray, absences: np.ndarray
+) -> Coding:
+    """Stretch each predictor by how far it alone parts the classes (Kuiper's statistic).
+
+    One that varies with others stretches further: it follows a main gradient of the region.
+    """
     continuous = np.flatnonzero(~coding.is_class)
     if not len(continuous):
         return coding
@@ -60,6 +65,8 @@ def _by_relevance(coding: Coding, presences: np.ndarray, absences: np.ndarray) -
             np.searchsorted(own, np.concatenate(sides), "right") / len(own) for own in sides
         )
         relevance[place] = np.ptp(first - second) + 1e-3
+    correlations = np.corrcoef(values[coding.source[continuous]])
+    relevance *= np.linalg.norm(np.atleast_2d(correlations), axis=0)
     scale = coding.scale.copy()
     scale[continuous] *= np.sqrt((relevance**2).mean()) / relevance
     return replace(coding, scale=scale)

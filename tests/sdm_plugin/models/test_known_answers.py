@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lessons import fitted, lesson, niche
 from scipy.optimize import check_grad
-from scipy.stats import chi2, spearmanr
+from scipy.spatial.distance import cdist
+from scipy.stats import chi2, norm, spearmanr
 from sdm_workbench.sdm_plugin.job import Job
 from sdm_workbench.sdm_plugin.models.kinds import rules
+from sdm_workbench.sdm_plugin.models.kinds.intervals import Intervals
 from sdm_workbench.sdm_plugin.models.kinds.trees import Trees
 from sdm_workbench.sdm_plugin.models.learners import LEARNERS, ann, gnna, maxent
 from sdm_workbench.sdm_plugin.models.learners.garp_evolution import Evolution
@@ -277,11 +279,49 @@ def test_the_first_applicable_rule_decides_and_none_means_absent():
     ]
 
 
-def test_the_gaussian_model_is_the_geometric_mean_of_bell_curves():
-    data, at = lesson(FIVE, CORNERS), np.array([[3.0, 5], [4, 1]])
-    variances = np.var(FIVE, axis=1, ddof=1) + 2 / 5 * data.values.var(axis=1, ddof=1)
-    bells = np.exp(-0.5 * (at - np.mean(FIVE, axis=1)[:, None]) ** 2 / variances[:, None])
-    assert fitted("Gaussian", FIVE, CORNERS)(at) == pytest.approx(bells.prod(axis=0) ** 0.5)
+def test_the_gaussian_model_is_the_geometric_mean_of_bells_over_normal_scores():
+    rng = np.random.default_rng(0)
+    presences, background = rng.gamma(9, 0.3, (2, 200)), rng.gamma(2, 1, (2, 3000))
+
+    def scores(values):
+        below = [(own[:, None] < values[..., None]).mean(2) for own in (presences, background)]
+        return norm.ppf(0.25 * below[0] + 0.75 * below[1]).clip(-2.5, 2.5)
+
+    at, own = background[:, :100], scores(presences)
+    variances = 2 * (own.var(axis=1, ddof=1, keepdims=True) + 2 / 200)
+    bells = np.exp(-0.5 * (scores(at) - own.mean(axis=1, keepdims=True)) ** 2 / variances)
+    predict = fitted("Gaussian", presences, background)
+    assert predict(at) == pytest.approx(bells.prod(axis=0) ** 0.5, abs=0.02)
+    # So it makes no difference whether a skewed predictor was logged.
+    logged = fitted("Gaussian", np.log(presences), np.log(background))
+    assert logged(np.log(at)) == pytest.approx(predict(at), abs=0.005)
+
+
+def test_the_gaussian_model_tells_a_common_tied_value_from_its_neighbour():
+    background = np.r_[np.zeros(800), np.arange(1, 201)]
+    at_zero, at_one, far = fitted("Gaussian", np.zeros(30), background)([0, 1, 200])
+    assert at_zero == pytest.approx(1)
+    assert far < at_one < 0.1
+
+
+def test_the_laplacian_kernel_agrees_with_the_direct_sum():
+    presences, background = niche(200)
+    model = LEARNERS["KLR"].fit(lesson(presences, background, categorical=[3])).fitted
+    centres = model.weights / (2 * model.decay)
+    distances = cdist(centres, model.coding.columns(background).T, "sqeuclidean")
+    eta = model.output @ np.exp(-np.sqrt(1e-3 + model.decay * distances)) + model.intercept
+    assert model.predict(background, False) == pytest.approx(1 / (1 + np.exp(-eta)), abs=1e-6)
+
+
+FLOATS = st.lists(st.floats(allow_nan=False, allow_infinity=False, width=32), max_size=20)
+
+
+@given(FLOATS, FLOATS)
+def test_intervals_agree_with_a_binary_search(cuts, others):
+    cuts = np.unique(np.float32([-np.inf, *cuts, np.inf]))
+    beside = [np.nextafter(cuts[1:-1], np.float32(towards)) for towards in (-1, 1)]
+    values = np.concatenate([cuts[1:-1], *beside, np.float32(others)])
+    assert (Intervals(cuts).of(values) == np.searchsorted(cuts, values)).all()
 
 
 @pytest.mark.parametrize("name", ["KLR", "ET"])
