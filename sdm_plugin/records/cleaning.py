@@ -85,7 +85,9 @@ def clean(
         return "" if index is None else table.header[index]
 
     columns = {key: named(*names) for key, names in _COLUMNS.items()}
-    metres, id_column = named(*_UNCERTAINTY, *_UNCERTAINTY_FALLBACK), named(*_IDS)
+    # Only in GBIF's columns is this what a Shapefile leaves of the uncertainty.
+    cut_short = ["coordinate"] if named("gbifID") else []
+    metres, id_column = named(*_UNCERTAINTY, *_UNCERTAINTY_FALLBACK, *cut_short), named(*_IDS)
     labels = [name for name in (*columns.values(), id_column) if name]
     records = read_records(table, choices, job, labels, [metres] if metres else [])
     if choices.species:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ STATUS_COLUMNS = ("occurrenceStatus", "pr_ab", "presence", "presenceAbsence", "p
 VAGUE_STATUS_COLUMNS = ("status", "pa", "occurrence", "occ", "detected", "observed", "occurren_1")
 ABSENT = {"absent", "absence", "not detected", "notdetected", "0", "0.0", "false", "no", "n", "a"}
 PRESENT = {"present", "presence", "detected", "1", "1.0", "true", "yes", "y", "p"}
+_ONE_OR_ZERO = {"0", "1", "0.0", "1.0"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Records:
     species: np.ndarray
     absent: np.ndarray
     columns: dict[str, np.ndarray] = field(default_factory=dict)
+    species_columns: tuple[str, ...] = ()  # of a survey table with a 0/1 column for each species
 
     def __len__(self) -> int:
         return len(self.x)
@@ -109,6 +112,15 @@ class Records:
         return {name: self[np.array(rows[name])] for name in sorted(rows)}
 
     def presences(self, choices: Choices, job: Job) -> Records:
+        if self.species_columns:
+            raise InputError(
+                tr(
+                    "{table} seems to have a 0/1 column for each species: {columns}. Name one in "
+                    "STATUS_FIELD or, if every row is a presence, remove them.",
+                    table=self.name,
+                    columns=", ".join(name[:40] for name in self.species_columns[:20]),
+                )
+            )
         records = self.of_species(choices, job)
         if records.absent.any():
             job.note(
@@ -177,6 +189,7 @@ def read_records(
         words = {mark.casefold() for mark in set(own)} - {""}
         if marks is None and words and words <= ABSENT | PRESENT:
             marks = own
+    unlabelled = statuses and species is None and marks is None
     return Records(
         name=table.name,
         crs=crs,
@@ -186,7 +199,21 @@ def read_records(
         species=found.pop("_species", np.full(count, "", object)),
         absent=np.full(count, False) if marks is None else _marked_absent(marks, table.name),
         columns=found,
+        species_columns=_species_columns(table, float_columns.values()) if unlabelled else (),
     )
+
+
+def _species_columns(table: Table, used: Collection[int]) -> tuple[str, ...]:
+    """The columns of ones and zeros, if there are several and they are most of the attributes."""
+    rows = list(islice(table.rows(), 200))
+    seen = {
+        name: {str(row[index]).strip() for row in rows} - {"", "NA", "None"}
+        for index, name in enumerate(table.header)
+        if index not in used
+    }
+    binary = tuple(name for name, own in seen.items() if own and own <= _ONE_OR_ZERO)
+    has_zeros = any(seen[name] - {"1", "1.0"} for name in binary)
+    return binary if has_zeros and len(binary) > max(1, (len(table.header) - 2) / 2) else ()
 
 
 def _marked_absent(marks: np.ndarray, table: str) -> np.ndarray:

@@ -51,6 +51,14 @@ def test_each_fault_of_a_gbif_record_gets_its_reason(tmp_path):
     assert found.reasons.tolist() == [reason for _, reason in cases]
 
 
+def test_gbif_columns_cut_short_by_a_shapefile_still_give_the_uncertainty(tmp_path):
+    rows = [
+        {"gbifID": lon, "lon": lon, "lat": 1, "coordinate": metres, "coordina_1": 0.001}
+        for lon, metres in enumerate([30, 50_000])
+    ]
+    assert cleaned(tmp_path, rows).reasons.tolist() == ["", "imprecise"]
+
+
 def test_inaturalist_columns_and_rules_that_are_switched_off(tmp_path):
     good = {"latitude": 1, "observed_on": "2020-05-01", "captive_cultivated": "false"}
     good.update(positional_accuracy=5, public_positional_accuracy=5, coordinates_obscured="false")
