@@ -18,7 +18,8 @@ from ..rasters.layers import Layer
 from ..rasters.stack import Stack, Tile
 from ..rasters.tiles import RasterOutput, write_rasters
 from .coarse import Coarse, filled
-from .kriging import FEWEST_SITES, MOST_SITES, VARIOGRAM, Surfaces, patches, places_km
+from .kriging import FEWEST_SITES, MOST_SITES, VARIOGRAM, Surfaces
+from .patches import patches, places_km
 from .variables import Variable, keep_possible, report_crossed
 
 METHOD = Option(
@@ -166,8 +167,8 @@ def write_future(
         result = coarse.bilinear(changes, tile.cells)
         uncovered = np.isnan(result)
         if surfaces:
-            for patch, distances in patches(tile, surfaces.sites, job):
-                result[:, patch] = surfaces.at(distances)[:, 0]
+            for patch in patches(tile, job):
+                result[:, patch.indices] = surfaces.on(patch)[:, 0]
             result[uncovered] = np.nan
         for own, index, ratio in zip(result, order, ratios):
             now = tile.layer_values(index)

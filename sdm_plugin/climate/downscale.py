@@ -20,8 +20,9 @@ from ..options import Option, Settings
 from ..rasters.layers import refuse_undeclared_nodata
 from ..rasters.stack import Stack, Tile
 from ..rasters.tiles import RasterOutput, write_rasters
-from .kriging import VARIOGRAM, Surfaces, distances_km, patches
+from .kriging import VARIOGRAM, Surfaces
 from .lapse import LAPSE_STATIONS, LapseRates
+from .patches import patches
 from .stations import Stations
 from .variables import keep_possible, report_crossed
 
@@ -56,9 +57,7 @@ class Downscaling:
         both = np.stack([stations.values, stations.heights], axis=1)
         surfaces = Surfaces.fit(stations.sites, both, VARIOGRAM(settings), job)
         nearest = LAPSE_STATIONS(settings)
-        rates = LapseRates(stations.values, stations.heights, nearest).left_out(
-            distances_km(stations.sites, stations.sites)
-        )
+        rates = LapseRates(stations.sites, stations.values, stations.heights, nearest).left_out()
         errors = surfaces.errors[:, 0]
         errors = np.array([errors, errors - rates * surfaces.errors[:, 1]])
         floored = np.array([variable.never_negative for variable in stations.variables])
@@ -80,17 +79,21 @@ class Downscaling:
     def write(self, dem: Stack, path: Path | None, job: Job) -> np.ndarray:
         """A band for each field, wherever the DEM has a height. Returns the first's preview."""
         stations, adjusted = self.stations, self.adjusted
-        lapse = LapseRates(stations.values[adjusted], stations.heights[adjusted], self.nearest)
+        lapse = LapseRates(
+            stations.sites, stations.values[adjusted], stations.heights[adjusted], self.nearest
+        )
 
         def compute(tile: Tile) -> tuple[list[np.ndarray], np.ndarray]:
             ground = tile.values[0]
             refuse_undeclared_nodata("DEM", ground.min(initial=0))
             result = np.empty((len(adjusted), len(ground)), np.float32)
-            for patch, distances in patches(tile, stations.sites, job):
-                values, heights = self.surfaces.at(distances).swapaxes(0, 1)
+            for patch in patches(tile, job):
+                values, heights = self.surfaces.on(patch).swapaxes(0, 1)
                 if adjusted.any():
-                    values[adjusted] += lapse.at(distances) * (ground[patch] - heights[adjusted])
-                result[:, patch] = values
+                    own = ground[patch.indices]
+                    for field, rates in zip(np.flatnonzero(adjusted), lapse.at(patch.places)):
+                        values[field] += rates * (own - heights[field])
+                result[:, patch.indices] = values
             crossed = keep_possible(result, stations.variables)
             return [result], np.r_[len(ground), crossed, (result < 0).any(axis=1)]
 

@@ -2,7 +2,8 @@
 
 In its dual form, a kriged surface is a constant plus a weighted sum of covariances with the sites,
 so one solve serves every cell. Variogram ranges come from a fixed ladder, so that fields on the
-same rung also share those covariances.
+same rung also share those covariances. Over a patch of cells, the sum for the far sites is smooth,
+so it is interpolated, and only the near sites are taken cell by cell.
 """
 
 from __future__ import annotations
@@ -16,18 +17,16 @@ import numpy as np
 from ..job import Job
 from ..language import later
 from ..options import Option
-from ..rasters.crs import Crs
-from ..rasters.stack import Tile
+from .patches import DISTANCES_AT_ONCE, SMOOTH_BEYOND, Patch, distances_km, from_centre
 
 VARIOGRAM = Option(
     "VARIOGRAM", later("Variogram model"), "exponential", choices=("exponential", "spherical")
 )
-MOST_SITES = 3_000  # the solve takes the cube of this, and each cell a distance to every site
+MOST_SITES = 3_000  # the solve takes the cube of this, and each patch a distance to every site
 FEWEST_SITES = 4
 SAME_PLACE_KM = 0.001
 LAGS = 15
 _LADDER = 2.0 ** np.arange(-6, 2.1, 0.5)  # in diameters of the network
-_DISTANCES_AT_ONCE = 2**18
 
 
 class Variogram(NamedTuple):
@@ -35,17 +34,6 @@ class Variogram(NamedTuple):
     nugget: float
     partial_sill: float
     range_km: float  # for the exponential model, where 95% of the partial sill is reached
-
-
-def places_km(crs: Crs, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Positions whose straight distances are km: through the globe, for degrees."""
-    return crs.on_globe(x, y) if crs.in_degrees else np.column_stack([x, y]) * crs.km_per_unit
-
-
-def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-
-    return cdist(first, second)
 
 
 def correlation(model: str, distances: np.ndarray, range_km: float | np.ndarray) -> np.ndarray:
@@ -89,6 +77,7 @@ class Surfaces:
 
     sites: np.ndarray
     variograms: list[Variogram]
+    rungs: dict[float, list[int]]  # the fields of each range, from the longest
     weights: np.ndarray  # (fields, surfaces, sites), 0 at a field's gaps
     constants: np.ndarray  # (fields, surfaces)
     nuggets: np.ndarray  # by field, as a ratio to the partial sill
@@ -119,30 +108,51 @@ class Surfaces:
             # Dubrule (1983): leaving a site out needs no second solve.
             errors[field][:, has] = solved[:, :-1] / inverse.diagonal()[:-1]
             job.advance((field + 1) / len(values))
-        return cls(sites, variograms, weights, constants, nuggets, errors)
+        rungs = {
+            range_km: [field for field, own in enumerate(variograms) if own.range_km == range_km]
+            for range_km in sorted({own.range_km for own in variograms}, reverse=True)
+        }
+        return cls(sites, variograms, rungs, weights, constants, nuggets, errors)
 
-    def at(self, distances: np.ndarray) -> np.ndarray:
-        """(fields, surfaces, places), from the (sites, places) distances."""
-        result = np.empty((*self.constants.shape, distances.shape[1]))
-        ranges = np.array([variogram.range_km for variogram in self.variograms])
-        for range_km in np.unique(ranges):
-            weights = self.weights[ranges == range_km]
-            alike = correlation(self.variograms[0].model, distances, range_km)
-            sums = weights.reshape(-1, len(self.sites)) @ alike
-            result[ranges == range_km] = sums.reshape(*weights.shape[:2], -1)
-        result += self.constants[:, :, None]
-        if distances.min() < SAME_PLACE_KM / 2:
-            # Kriging honours a site's own value, nugget included.
-            result += self.nuggets[:, None, None] * self.weights @ (distances < SAME_PLACE_KM / 2)
+    def on(self, patch: Patch) -> np.ndarray:
+        """(fields, surfaces, cells), within a millionth of the spread of the sites' values."""
+        apart, radius = from_centre(self.sites, patch.nodes)
+        rough = np.tile(apart < SMOOTH_BEYOND * radius + SAME_PLACE_KM, (len(self.rungs), 1))
+        if self.variograms[0].model == "spherical":
+            # Its curve also breaks at the range. The corner cells lie just beyond the nodes.
+            rough |= np.abs(apart - np.c_[list(self.rungs)]) < 1.1 * radius
+        smooth = np.repeat(self.constants[:, :, None], len(patch.nodes), axis=2)
+        smooth = self._add(smooth, patch.nodes, ~rough)
+        return self._add(patch.interpolate(smooth), patch.places, rough)
+
+    def _add(self, result: np.ndarray, places: np.ndarray, used: np.ndarray) -> np.ndarray:
+        """Add the terms of the (rungs, sites) that are `used`."""
+        sites, step = np.flatnonzero(used.any(axis=0)), max(1, DISTANCES_AT_ONCE // len(places))
+        for start in range(0, len(sites), step):
+            some = sites[start : start + step]
+            distances, weights = distances_km(self.sites[some], places), self.weights[:, :, some]
+            for fields, own, alike in self._correlations(distances, used[:, some]):
+                terms = weights[fields][:, :, own].reshape(len(fields) * result.shape[1], -1)
+                for field, sums in zip(fields, np.dot(terms, alike).reshape(-1, *result.shape[1:])):
+                    result[field] += sums
+            if distances.min() < SAME_PLACE_KM / 2:
+                # Kriging honours a site's own value, nugget included.
+                result += self.nuggets[:, None, None] * weights @ (distances < SAME_PLACE_KM / 2)
         return result
 
-
-def patches(tile: Tile, sites: np.ndarray, job: Job) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Compact groups of a tile's cells: their indices, and their (sites, cells) distances."""
-    size = min(4096, max(256, _DISTANCES_AT_ONCE // len(sites)))
-    places = places_km(tile.grid.crs, *tile.grid.centres(tile.cells))
-    order = np.argsort(tile.places % tile.window.width // int(size**0.5), kind="stable")
-    for start in range(0, len(order), size):
-        job.check()
-        patch = order[start : start + size]
-        yield patch, distances_km(sites, places[patch])
+    def _correlations(
+        self, distances: np.ndarray, used: np.ndarray
+    ) -> Iterator[tuple[list[int], np.ndarray, np.ndarray]]:
+        """For each rung: its fields, the sites that it uses, and their correlations."""
+        model = self.variograms[0].model
+        longer: dict[float, np.ndarray] = {}
+        for (range_km, fields), own in zip(self.rungs.items(), used):
+            if 2 * range_km in longer:
+                alike = longer.pop(2 * range_km)
+                alike *= alike
+            else:
+                alike = correlation(model, distances[own], range_km)
+            if model == "exponential":
+                # Half the range gives the square, which is ten times as fast as exp.
+                longer[range_km] = alike
+            yield fields, own, alike

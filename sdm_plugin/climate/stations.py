@@ -14,7 +14,8 @@ from ..rasters.stack import Stack
 from ..records.locate import cells_of, refuse_swapped
 from ..records.records import Choices, read_records
 from ..records.tables import Table
-from .kriging import FEWEST_SITES, MOST_SITES, SAME_PLACE_KM, places_km
+from .kriging import FEWEST_SITES, MOST_SITES, SAME_PLACE_KM
+from .patches import places_km
 from .variables import Variable
 
 MOST_FIELDS = 200

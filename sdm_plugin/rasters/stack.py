@@ -75,7 +75,7 @@ class Stack:
         self.grid = grid
         self.area = area
         self.predictors = tuple(Predictor(layer.name, layer.categorical) for layer in layers)
-        self.tile_shape = _tile_shape(layers, grid, len(layers))
+        self.tile_shape = _tile_shape(layers, grid)
         self._offsets = [grid.offset_in(layer.grid) for layer in layers]
         self._last_of_file = {layer.file.path: index for index, layer in enumerate(layers)}
         self._idle_datasets: list[dict[str, gdal.Dataset]] = []
@@ -122,9 +122,9 @@ class Stack:
         return Stack(with_known_crs([layer, *self.layers], job)[:1], self.grid)
 
     def for_writing(self, bands: int) -> Stack:
-        """With tiles small enough for an output of many more bands than the stack has."""
+        """For an output of many more bands than the stack has: small tiles, and never thin ones."""
         stack = Stack(self.layers, self.grid, self.area)
-        stack.tile_shape = _tile_shape(self.layers, self.grid, max(bands, len(self.layers)))
+        stack.tile_shape = (_tile_cells(bands) // TILE_SIDE**2 * TILE_SIDE, TILE_SIDE)
         return stack
 
     def close(self) -> None:
@@ -234,9 +234,13 @@ class Stack:
         self._idle_datasets.append(datasets)
 
 
-def _tile_shape(layers: Sequence[Layer], grid: Grid, bands: int) -> tuple[int, int]:
+def _tile_cells(bands: int) -> int:
+    return max(TILE_SIDE**2, min(TILE_VALUES // bands, 4 * TILE_SIDE**2))
+
+
+def _tile_shape(layers: Sequence[Layer], grid: Grid) -> tuple[int, int]:
     """Follow the files' own layout, so that no block is decompressed many times."""
-    cells = max(TILE_SIDE**2, min(TILE_VALUES // bands, 4 * TILE_SIDE**2))
+    cells = _tile_cells(len(layers))
     in_strips = [layer.block[0] >= layer.grid.width for layer in layers]
     if all(in_strips) and grid.width <= cells:
         row_values: Counter[str] = Counter()
