@@ -72,7 +72,7 @@ def write_rasters(
             blocks.append(block)
         return tile.window, blocks, summary
 
-    writers = [_Writer(output, stack) for output in outputs]
+    writers = [_Writer(output, stack, job.threads) for output in outputs]
     summaries = []
     try:
         for window, blocks, summary in map_tiles(stack, compute, job):
@@ -86,7 +86,7 @@ def write_rasters(
 
 
 class _Writer:
-    def __init__(self, output: RasterOutput, stack: Stack) -> None:
+    def __init__(self, output: RasterOutput, stack: Stack, threads: int) -> None:
         grid = stack.grid
         self.nodata = NODATA[output.dtype]
         self.step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
@@ -103,6 +103,7 @@ class _Writer:
         tiled = width % TILE_SIDE == height % TILE_SIDE == 0
         options = ["TILED=YES"] if tiled else [f"BLOCKYSIZE={min(height, grid.height)}"]
         options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND"]
+        options += [f"NUM_THREADS={threads}"]  # or compression holds up the workers
         data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(output.dtype).type)
         with gdal_calls(self.failure):
             driver = gdal.GetDriverByName("GTiff")
