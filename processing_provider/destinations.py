@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +30,20 @@ from ..sdm_plugin.job import Job
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.outputs import Outputs
 from ..sdm_plugin.rasters.crs import WGS84, Crs
+from ..sdm_plugin.rasters.gdal_calls import thread_options
 from ..sdm_plugin.records.records import Records
 from ..sdm_plugin.records.tables import Table, distinct_names, plain
 from ..sdm_plugin.report.palettes import Palette
+from .cells import csv_text, storable
 from .compat import field
 from .styles import raster_style, style_on_loading
 from .values import evaluated
 
 _WITHOUT_SHAPES = (".csv", ".xlsx", ".ods")
 _PROVIDER_PREFIX = re.compile(r"\w{3,}:")
-# What a spreadsheet would run as a formula; a signed number is safe.
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$)")
+_BATCH = 500
+# Before GDAL 3.8, indexing a large GeoPackage thrashes SQLite's default cache of 2 MB.
+_INDEX_CACHE_MB = "64"
 
 
 class Destinations:
@@ -157,7 +160,7 @@ class Destinations:
     ) -> None:
         """As `points`, for the `records` of a table. A layer's stay located in a spreadsheet."""
         names = ("longitude", "latitude") if crs else ("x", "y")
-        flat = key in self._staged and self._staged[key].suffix.lower() in _WITHOUT_SHAPES
+        flat = self._is(key, *_WITHOUT_SHAPES)
         if flat and table.geometry_crs is not None and not set(names) & set(map(plain, columns)):
             x, y = crs.to(WGS84 if crs else crs, records.x, records.y)
             columns = {**columns, **dict.fromkeys(names, float)}
@@ -180,6 +183,13 @@ class Destinations:
         added: Mapping[str, type],
     ) -> None:
         """Write a table's own rows, each paired with the values of the `added` columns."""
+        if table.layer is None and self._is(key, ".csv"):
+            # Text needs no conversion, and QGIS's writer would take most of the run.
+            with self._staged[key].open("w", encoding="utf-8", newline="") as file:
+                file.write(csv_text([[*distinct_names(table.header), *added]]))
+                for batch in self._batches(key, ((*row, *more) for row, more in rows)):
+                    file.write(csv_text(storable(batch, as_csv=True)))
+            return
         if table.layer is None:
             fields = _with_fields(QgsFields(), dict.fromkeys(distinct_names(table.header), str))
             shape, crs = QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem()
@@ -201,18 +211,27 @@ class Destinations:
         crs: QgsCoordinateReferenceSystem,
         features: Iterable[tuple[Sequence[Any], QgsGeometry | None]],
     ) -> None:
-        sink = self._open_sink(key, fields, shape, crs)
-        as_csv = key in self._staged and self._staged[key].suffix.lower() == ".csv"
-        for count, (values, geometry) in enumerate(features):
-            if not count % 1000 and key in self._staged:
-                self._job.check()
-            feature = QgsFeature(fields)
-            feature.setAttributes([_cell(value, as_csv) for value in values])
-            if geometry is not None:
-                feature.setGeometry(geometry)
-            if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
-                raise _unwritable(key, sink.lastError())
+        with thread_options(OGR_SQLITE_CACHE=_INDEX_CACHE_MB):
+            sink = self._open_sink(key, fields, shape, crs)
+        feature, nowhere, fast = QgsFeature(fields), QgsGeometry(), QgsFeatureSink.Flag.FastInsert
+        for batch in self._batches(key, features):
+            rows, geometries = zip(*batch)
+            for values, geometry in zip(storable(rows, self._is(key, ".csv")), geometries):
+                feature.setAttributes(values)
+                feature.setGeometry(nowhere if geometry is None else geometry)
+                if not sink.addFeature(feature, fast):
+                    raise _unwritable(key, sink.lastError())
         sink.flushBuffer()
+
+    def _batches(self, key: str, items: Iterable[Any]) -> Iterator[list[Any]]:
+        rest = iter(items)
+        while batch := list(islice(rest, _BATCH)):
+            if key in self._staged:
+                self._job.check()
+            yield batch
+
+    def _is(self, key: str, *suffixes: str) -> bool:
+        return key in self._staged and self._staged[key].suffix.lower() in suffixes
 
     def _file_name(self, key: str, kind: str) -> str:
         arguments = (self._parameters, key, self._context)
@@ -279,14 +298,6 @@ def _point(x: float, y: float) -> QgsGeometry | None:
 
 def _type_of(value: object) -> type:
     return float if isinstance(value, float) else int if isinstance(value, int) else str
-
-
-def _cell(value: Any, as_csv: bool) -> Any:
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if as_csv and isinstance(value, str) and _FORMULA.match(value):
-        return "'" + value
-    return value
 
 
 def _unwritable(key: str, reason: str) -> InputError:

@@ -27,6 +27,18 @@ def gdal_calls(failure: str) -> Iterator[None]:
             raise InputError(f"{failure} (GDAL: {error})") from error
 
 
+@contextmanager
+def thread_options(**options: str) -> Iterator[None]:
+    """GDAL's configuration options, for this thread and this block alone."""
+    for key, value in options.items():
+        gdal.SetThreadLocalConfigOption(key, value)
+    try:
+        yield
+    finally:
+        for key in options:
+            gdal.SetThreadLocalConfigOption(key, None)
+
+
 def must(result: Any) -> Any:
     """Return the result of a GDAL call that signals failure with None."""
     if result is None:

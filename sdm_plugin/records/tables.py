@@ -23,7 +23,7 @@ from ..errors import InputError
 from ..job import Job
 from ..language import tr
 from ..rasters.crs import Crs
-from ..rasters.gdal_calls import gdal_calls, must
+from ..rasters.gdal_calls import gdal_calls, must, thread_options
 from .numbers import has_decimal_commas, parse_numbers
 
 MOST_ROWS = 10_000_000
@@ -278,18 +278,13 @@ def _text_rows(path: Path, name: str, delimiter: str) -> Iterator[Row]:
 
 
 def _sheets(path: Path, only: str) -> list[list[Row]]:
-    options = {"OGR_XLSX_HEADERS": "DISABLE", "OGR_XLSX_FIELD_TYPES": "STRING"}
-    with gdal_calls(tr("Cannot read {path}. Save it again as xlsx or CSV.", path=path)):
-        for key, value in options.items():
-            gdal.SetThreadLocalConfigOption(key, value)
-        try:
-            book = must(gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR))
-            sheets = [book.GetLayer(index) for index in range(book.GetLayerCount())]
-            return [
-                [[row.GetFieldAsString(i) for i in range(row.GetFieldCount())] for row in sheet]
-                for sheet in sheets
-                if only in ("", sheet.GetName())
-            ]
-        finally:
-            for key in options:
-                gdal.SetThreadLocalConfigOption(key, None)
+    failure = tr("Cannot read {path}. Save it again as xlsx or CSV.", path=path)
+    as_text = thread_options(OGR_XLSX_HEADERS="DISABLE", OGR_XLSX_FIELD_TYPES="STRING")
+    with gdal_calls(failure), as_text:
+        book = must(gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR))
+        sheets = [book.GetLayer(index) for index in range(book.GetLayerCount())]
+        return [
+            [[row.GetFieldAsString(i) for i in range(row.GetFieldCount())] for row in sheet]
+            for sheet in sheets
+            if only in ("", sheet.GetName())
+        ]

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
@@ -230,6 +231,24 @@ def test_names_follow_the_list_when_a_raster_is_also_categorical(run, example, t
     assert sampled(PREDICTORS=[example.soil, other], PREDICTOR_NAMES="ground,air") == sampled(
         PREDICTORS=[other], PREDICTOR_NAMES="air,ground"
     )
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "TEMPORARY_OUTPUT"])
+def test_each_of_many_features_keeps_its_own_values_and_shape(run, tmp_path, context, name):
+    x = [f"{row / 1000}" if row % 7 else "" for row in range(1, 1300)]
+    result = run(
+        "sdm:sample",
+        context=context,
+        POINTS=write_csv(tmp_path / "p.csv", lon=x, lat=[9.5] * len(x)),
+        PREDICTORS=[write_raster(tmp_path / "heat.tif", np.array([[1.5, 2.5]]))],
+        OUTPUT=tmp_path / name if "." in name else name,
+    )
+    layer = QgsProcessingUtils.mapLayerFromString(result["OUTPUT"], context)
+    found = [
+        None if own.geometry().isEmpty() else (own.geometry().asPoint().x(), own["heat"])
+        for own in layer.getFeatures()
+    ]
+    assert found == [(float(own), int(float(own)) + 1.5) if own else None for own in x]
 
 
 def test_columns_that_a_geopackage_reserves_are_copied(run, tmp_path):
