@@ -73,17 +73,25 @@ def survey_sites(
         best = first_of_each(*np.floor(table[1:4] * _CUBES_PER_SPACING / spacing))
         return table[:, best[: count * _CUBES_PER_SITE]]
 
+    # The least value that can still make each list. A thread may see an old one, which is lower.
+    floors = np.full(len(goals), np.finfo(float).tiny)
+
     def candidates(tile: Tile) -> list[np.ndarray]:
-        cells = tile.cells
+        cells, values, floor = tile.cells, tile.values, floors.copy()
+        hopeful = (values[goals] >= floor[:, None]).any(axis=0)
+        cells, values = cells[hopeful], values[:, hopeful]
         places = np.nan_to_num(grid.crs.on_globe(*grid.centres(cells)))
         far = visited.query(places, distance_upper_bound=clearance)[0] > clearance
-        table = np.vstack([cells, places.T, tile.values])[:, far & ~np.isin(cells, occupied)]
-        return [shortlist(table, row) for row in goals]
+        table = np.vstack([cells, places.T, values])[:, far & ~np.isin(cells, occupied)]
+        return [shortlist(table[:, table[4 + row] >= low], row) for row, low in zip(goals, floor)]
 
     lists = [np.empty((4 + len(names), 0)) for _ in goals]
     for found in map_tiles(stack, candidates, job):
-        lists = [shortlist(np.hstack(pair), row) for row, *pair in zip(goals, lists, found)]
-    lists = [own[:, own[4 + row] > 0] for row, own in zip(goals, lists)]
+        for turn, (row, more) in enumerate(zip(goals, found)):
+            if more.size:
+                lists[turn] = shortlist(np.hstack([lists[turn], more]), row)
+            if lists[turn].shape[1] == count * _CUBES_PER_SITE:
+                floors[turn] = lists[turn][4 + row, -1]
     rows: list[dict[str, Any]] = []
     while len(rows) < count and (turns := [turn for turn, own in enumerate(lists) if own.size]):
         turn = turns[len(rows) % len(turns)]
