@@ -64,6 +64,8 @@ def run_step(
 
 def _view(key: str, path: Path, job: Job) -> Any:
     if path.suffix == ".tif":
+        if key != "OUTPUT":
+            return None  # no page shows a step's other maps, and each would be read whole
         return FinishedMap.read(only_band(RasterFile(str(path)), key), job, LEVELS)
     if path.suffix == ".csv":
         with path.open(encoding="utf-8-sig", newline="") as file:

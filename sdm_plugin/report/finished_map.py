@@ -28,9 +28,10 @@ class FinishedMap:
         edges = np.array(levels, np.float32)
 
         def measure(tile: Tile) -> tuple[list[np.ndarray], np.ndarray]:
-            passed = np.searchsorted(edges, tile.values[0].astype(np.float32), "right")
+            (values,) = tile.values
+            passed = np.searchsorted(edges, values.astype(np.float32), "right")
             areas = layer.grid.areas_km2(tile.cells)
-            return [tile.values[0]], np.bincount(passed, areas, len(edges) + 1)
+            return [values], np.bincount(passed, areas, len(edges) + 1)
 
         with closing(Stack([layer], layer.grid)) as stack:
             (preview,), areas = write_rasters(stack, measure, [RasterOutput(layer.name)], job)
