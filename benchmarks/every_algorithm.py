@@ -1,6 +1,7 @@
 """Every algorithm through qgis_process, at its defaults.
 
 The tiny input has 9,775 valid cells and the large one ten million, ten times the standard job.
+Name the algorithms to time, or none for all. Those that make their inputs run too, unreported.
 """
 
 from __future__ import annotations
@@ -94,7 +95,6 @@ def steps(folder: Path, cell: float) -> Iterator[tuple[str, dict[str, Any]]]:
     yield "downscale", {**stations, **out(DEM="dem.tif", OUTPUT="monthly.tif")}
     months = dict.fromkeys(("TMIN", "TMAX", "PRECIPITATION"), folder / "monthly.tif")
     yield "bioclim", {**months, **out(OUTPUT="bio.tif")}
-    gdal.Translate(str(folder / "coarse.tif"), str(folder / "monthly.tif"), width=10, height=10)
     yield (
         "deltachange",
         out(
@@ -103,15 +103,37 @@ def steps(folder: Path, cell: float) -> Iterator[tuple[str, dict[str, Any]]]:
     )
 
 
-ours, costs = Workbench(), {}
+def leading_to(names: list[str], folder: Path, cell: float) -> list[tuple[str, dict[str, Any]]]:
+    """The named steps and all that they need. A file is made by the first step to mention it."""
+    every, makers = list(steps(folder, cell)), {}
+    if unknown := set(names) - {name for name, _ in every}:
+        sys.exit(f"No such algorithm: {', '.join(unknown)}")
+    files = [
+        [path for path in own.values() if isinstance(path, Path) and not path.exists()]
+        for _, own in every
+    ]
+    for index, paths in enumerate(files):
+        makers = {**dict.fromkeys(paths, index), **makers}
+    needed = {index for index, (name, _) in enumerate(every) if name in names or not names}
+    for index in reversed(range(len(every))):
+        if index in needed:
+            needed.update(makers[path] for path in files[index] if path.suffix != ".html")
+    return [every[index] for index in sorted(needed)]
+
+
+ours, costs, chosen = Workbench(), {}, [name.removeprefix("sdm:") for name in sys.argv[1:]]
 for cell in (0.5, 0.015625):
-    (SCRATCH / str(cell)).mkdir()
-    for name, parameters in steps(SCRATCH / str(cell), cell):
+    (folder := SCRATCH / str(cell)).mkdir()
+    for name, parameters in leading_to(chosen, folder, cell):
+        if name == "deltachange":
+            coarse, fine = (str(parameters[key]) for key in ("HISTORICAL", "BASELINE"))
+            gdal.Translate(coarse, fine, width=10, height=10)
         costs.setdefault(name, {}).setdefault(cell, ours.cost(f"sdm:{name}", **parameters))
         print(name, cell, costs[name][cell], file=sys.stderr)
 rows = (
     [f"`{name}`", tiny.seconds, large.seconds, round(large.megabytes)]
     for name, own in costs.items()
+    if name in chosen or not chosen
     for tiny, large in [own.values()]
 )
 print_table(["Algorithm", "Tiny (s)", "Large (s)", "Large (MB)"], rows)

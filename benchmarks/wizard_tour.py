@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QFileDialog
 from qgis.utils import iface, plugins
 
 TOUR = json.loads(os.environ["SDM_TOUR"])
-rows: list[tuple[str, int, int]] = []
+rows: list[tuple[str, int, int, int]] = []
 beats: list[float] = []
 
 
@@ -26,9 +26,11 @@ def timed(name: str, action: Callable[[], Any], wait: Callable[[], Any], shot: s
     action()
     click = time.perf_counter() - beats[0]
     wait()
+    whole = time.perf_counter() - beats[0]
+    idle()  # drawing the result may pause it too
     beats.append(time.perf_counter())
     longest = max(later - earlier for earlier, later in zip(beats, beats[1:]))
-    rows.append((name, round(1000 * click), round(1000 * longest)))
+    rows.append((name, round(1000 * click), round(1000 * longest), round(1000 * whole)))
     if shot and TOUR["shots"]:
         idle(0.4)
         QgsApplication.primaryScreen().grabWindow(0).save(f"{TOUR['shots']}/{shot}.png")
@@ -47,17 +49,13 @@ def tour() -> None:
     plugin, rasters = plugins["sdm_workbench"], TOUR.get("rasters", [])
     QgsProject.instance().addMapLayers([QgsRasterLayer(p, Path(p).stem) for p in rasters])
     idle(3)
-    timed("Open the wizard", plugin.action.trigger, idle, "0-empty")
+    timed("Open the wizard", plugin.action.trigger, QgsApplication.processEvents, "0-empty")
     from driver import Driver
 
     user = Driver(plugin.wizard)
 
-    def settle() -> None:
-        user.wait()
-        idle()
-
     def do(name: str, action: Callable[[], Any], shot: str = "") -> None:
-        timed(name, action, settle, shot)
+        timed(name, action, user.wait, shot)
 
     if rasters:
         do("Choose the records", lambda: user.page.records.set_file(TOUR["records"]))
@@ -87,7 +85,7 @@ def tour() -> None:
     do("Project", lambda: user.click(user.page.project), "7-projected")
     do("Back", user.back)
     do("Close", user.wizard.close, "8-project")
-    timed("Unload the plugin", plugin.unload, idle)
+    timed("Unload the plugin", plugin.unload, QgsApplication.processEvents)
     Path(TOUR["folder"], "pauses.json").write_text(json.dumps(rows))
 
 
