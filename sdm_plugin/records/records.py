@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,6 +32,7 @@ STATUS_COLUMNS = ("occurrenceStatus", "pr_ab", "presence", "presenceAbsence", "p
 VAGUE_STATUS_COLUMNS = ("status", "pa", "occurrence", "occ", "detected", "observed", "occurren_1")
 ABSENT = {"absent", "absence", "not detected", "notdetected", "0", "0.0", "false", "no", "n", "a"}
 PRESENT = {"present", "presence", "detected", "1", "1.0", "true", "yes", "y", "p"}
+_NUMBER = re.compile(r"-?[\d.,]+")
 _ONE_OR_ZERO = {"0", "1", "0.0", "1.0"}
 
 
@@ -207,7 +209,7 @@ def _species_columns(table: Table, used: Collection[int]) -> tuple[str, ...]:
     """The columns of ones and zeros, if there are several and they are most of the attributes."""
     rows = list(islice(table.rows(), 200))
     seen = {
-        name: {str(row[index]).strip() for row in rows} - {"", "NA", "None"}
+        name: set(filter(_NUMBER.fullmatch, (str(row[index]).strip() for row in rows)))
         for index, name in enumerate(table.header)
         if index not in used
     }
