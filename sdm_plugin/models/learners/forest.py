@@ -69,11 +69,17 @@ def grow(lesson: Lesson, count: int, most_drawn: int | None, shape: dict[str, An
         in_bag[bag] += 1  # once, however often a site was drawn
         in_bag_votes[bag] += votes[model.tree_.apply(sample)]
     forest = Trees.join(ranking, trees)
-    all_votes = np.round(predict_in_chunks(forest, lesson.values, lesson.job) * count)
+    mapped = predict_in_chunks(forest, lesson.values, lesson.job)
+    all_votes = np.round(mapped * count)
     out_of_bag = np.where(
         in_bag < count, (all_votes - in_bag_votes) / (count - in_bag).clip(1), labels
     )
-    return Fit(forest, out_of_bag[:presences], out_of_bag[presences:])
+    # A presence with a twin cannot be left out. Scores that scattered around the one value that
+    # the map gives such sites could put a threshold just above them all.
+    keys = rows.view(f"S{rows[0].nbytes}").ravel()
+    distinct, copies = np.unique(keys[:presences], return_counts=True)
+    scores = np.where(np.isin(keys, distinct[copies > 1]), mapped, out_of_bag)
+    return Fit(forest, scores[:presences], scores[presences:])
 
 
 ET = Learner("ET", fit_extra_trees, options=(ET_TREES,), uses_sklearn=True)

@@ -191,6 +191,13 @@ def test_a_forests_own_scores_are_out_of_bag():
     assert fit.presence_scores.mean() == pytest.approx(fit.absence_scores.mean(), abs=0.05)
 
 
+def test_sites_that_share_their_values_with_several_presences_get_the_mapped_score():
+    presences, absences = np.r_[np.zeros(50), 1, 2], np.r_[np.zeros(500), np.linspace(0.5, 3, 20)]
+    fit = LEARNERS["ET"].fit(lesson(presences, absences))
+    mapped = fit.fitted.predict(np.zeros((1, 1)), True)[0]
+    assert set(fit.presence_scores[:50]) == set(fit.absence_scores[:500]) == {mapped}
+
+
 @pytest.mark.parametrize(
     ("kernel", "name"), [("radial", "rbf"), ("linear", "linear"), ("cubic", "poly")]
 )
