@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -15,6 +14,7 @@ from ..errors import InputError
 from ..job import Job
 from ..language import tr
 from ..rasters.crs import WGS84, Crs
+from .numbers import MISSING
 from .species import rows_of_species, species_of
 from .tables import Table, find_column, plain
 
@@ -32,8 +32,7 @@ STATUS_COLUMNS = ("occurrenceStatus", "pr_ab", "presence", "presenceAbsence", "p
 VAGUE_STATUS_COLUMNS = ("status", "pa", "occurrence", "occ", "detected", "observed", "occurren_1")
 ABSENT = {"absent", "absence", "not detected", "notdetected", "0", "0.0", "false", "no", "n", "a"}
 PRESENT = {"present", "presence", "detected", "1", "1.0", "true", "yes", "y", "p"}
-_NUMBER = re.compile(r"-?[\d.,]+")
-_ONE_OR_ZERO = {"0", "1", "0.0", "1.0"}
+_BOOKKEEPING = ("fid", "source_row", "outlier")  # added by GeoPackage and by cleaning
 
 
 @dataclass(frozen=True)
@@ -201,21 +200,34 @@ def read_records(
         species=found.pop("_species", np.full(count, "", object)),
         absent=np.full(count, False) if marks is None else _marked_absent(marks, table.name),
         columns=found,
-        species_columns=_species_columns(table, float_columns.values()) if unlabelled else (),
+        species_columns=_species_columns(table, float_columns.values(), job) if unlabelled else (),
     )
 
 
-def _species_columns(table: Table, used: Collection[int]) -> tuple[str, ...]:
-    """The columns of ones and zeros, if there are several and they are most of the attributes."""
-    rows = list(islice(table.rows(), 200))
-    seen = {
-        name: set(filter(_NUMBER.fullmatch, (str(row[index]).strip() for row in rows)))
-        for index, name in enumerate(table.header)
-        if index not in used
-    }
-    binary = tuple(name for name, own in seen.items() if own and own <= _ONE_OR_ZERO)
-    has_zeros = any(seen[name] - {"1", "1.0"} for name in binary)
-    return binary if has_zeros and len(binary) > max(1, (len(table.header) - 2) / 2) else ()
+def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str, ...]:
+    """The columns of both ones and zeros, if they are several and most of the attributes."""
+    own = [index for index, name in enumerate(table.header) if name not in _BOOKKEEPING]
+    # The first row may give units.
+    top = list(islice(table.rows(), 1, 50))
+    likely = [
+        index
+        for index in own
+        if index not in used and _digits(str(row[index]) for row in top) <= {"0", "1"}
+    ]
+    fewest = max(2, len(own) // 2)  # more than half, without the two coordinates
+    if len(likely) < fewest:
+        return ()
+    columns = zip(likely, table.read([], likely, job)[1])
+    names = [
+        table.header[index]
+        for index, cells in columns
+        if _digits(cells[1:]) <= {"0", "1"} <= _digits(cells)
+    ]
+    return tuple(names) if len(names) >= fewest else ()
+
+
+def _digits(cells: Iterable[str]) -> set[str]:
+    return {cell.strip().removesuffix(".0") for cell in set(cells) if cell.lower() not in MISSING}
 
 
 def _marked_absent(marks: np.ndarray, table: str) -> np.ndarray:

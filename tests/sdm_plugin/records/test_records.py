@@ -20,6 +20,10 @@ GBIF = (
     "2\tAus bus\tx\tABSENT\t5\t5\n"
     '3\tAus bus\t5" N\tPRESENT\t2.0\t-63.5\n'
 )
+SURVEY = (
+    "site,lon,lat,Gulo,Vulpes,source_row,outlier\n"
+    "name,,,(0/1),(0/1),,\na,1,2,0,1,1,\nb,3,4,1,NA,2,\nc,5,6,0,0.0,3,\n"
+)
 
 
 def presences(path, **choices):
@@ -97,7 +101,7 @@ def test_a_workbook_with_a_title_above_its_header(tmp_path):
         ("lon,lat,lat\n1,2,3\n", "Several columns"),
         ("lon,lat,presence\n1,2,maybe\n", "'maybe' as a record's status"),
         ("lon,lat,presence\n1,2,1\n3,4,\n", "data row 2, has a blank status"),
-        ("site,lon,lat,Gulo,Vulpes\na,1,2,0,1\nb,3,4,0,NA\n", "each species: Gulo, Vulpes.*STATUS"),
+        (SURVEY, "each species: Gulo, Vulpes.*STATUS"),
         ("scientific,lon,lat\nAus bus,1,2\nAus cus,1,2\n", "2 species"),
         ("species,lon,lat\nAus bus,1,2\nAus cus,1,2\n", r"2 species.*Aus bus \(1\).*SPECIES"),
         ("species,x,y\nGreat spotted cuckoo,1,2\nGreat spotted woodpecker,1,2\n", "2 species"),
@@ -119,11 +123,12 @@ def test_species_are_chosen_or_pooled_and_their_spellings_join(tmp_path):
 
 
 def test_columns_of_ones_and_zeros_are_species_only_where_nothing_else_says_so(tmp_path):
-    survey = saved(tmp_path, "x,y,Gulo,Vulpes\n1,2,0,1\n3,4,1,1\n")
+    survey = saved(tmp_path, "x,y,Gulo,Vulpes\n1,2,0,0\n3,4,1,1\n")
     assert presences(survey, status_field="Gulo").x.tolist() == [3]
     for content in (
         "x,y,verified\n1,2,0\n3,4,1\n",
-        "x,y,adult,verified\n1,2,1,1\n3,4,1,1\n",
+        "x,y,verified,captive\n1,2,1,0\n3,4,1,0\n",
+        "x,y,adult,notes\n1,2,0,0\n3,4,1,by the river\n",
         "x,y,species,adult,verified\n1,2,Aus bus,0,1\n3,4,Aus bus,1,1\n",
         "x,y,id,date,by,adult,verified\n1,2,7,2020,me,0,1\n3,4,8,2021,me,1,1\n",
     ):
