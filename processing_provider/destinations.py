@@ -30,12 +30,13 @@ from ..sdm_plugin.job import Job
 from ..sdm_plugin.language import tr
 from ..sdm_plugin.outputs import Outputs
 from ..sdm_plugin.rasters.crs import WGS84, Crs
-from ..sdm_plugin.rasters.gdal_calls import thread_options
+from ..sdm_plugin.rasters.gdal_calls import failures_into, thread_options
 from ..sdm_plugin.records.records import Records
 from ..sdm_plugin.records.tables import Table, distinct_names, plain
 from ..sdm_plugin.report.palettes import Palette
 from .cells import csv_text, storable
 from .compat import field
+from .read_back import CHECKED, is_whole
 from .styles import raster_style, style_on_loading
 from .values import evaluated
 
@@ -185,10 +186,8 @@ class Destinations:
         """Write a table's own rows, each paired with the values of the `added` columns."""
         if table.layer is None and self._is(key, ".csv"):
             # Text needs no conversion, and QGIS's writer would take most of the run.
-            with self._staged[key].open("w", encoding="utf-8", newline="") as file:
-                file.write(csv_text([[*distinct_names(table.header), *added]]))
-                for batch in self._batches(key, ((*row, *more) for row, more in rows)):
-                    file.write(csv_text(storable(batch, as_csv=True)))
+            header = [*distinct_names(table.header), *added]
+            self._write_csv(key, chain([header], ((*row, *more) for row, more in rows)))
             return
         if table.layer is None:
             fields = _with_fields(QgsFields(), dict.fromkeys(distinct_names(table.header), str))
@@ -203,6 +202,14 @@ class Destinations:
             features = (([*row[:-1], *more], row[-1]) for row, more in rows)
         self._write(key, _with_fields(fields, added), shape, crs, features)
 
+    def _write_csv(self, key: str, rows: Iterable[Sequence[Any]]) -> None:
+        try:
+            with self._staged[key].open("w", encoding="utf-8", newline="") as file:
+                for batch in self._batches(key, rows):
+                    file.write(csv_text(storable(batch, as_csv=True)))
+        except OSError as error:
+            raise _unwritable(key, str(error.strerror)) from error
+
     def _write(
         self,
         key: str,
@@ -214,14 +221,22 @@ class Destinations:
         with thread_options(OGR_SQLITE_CACHE=_INDEX_CACHE_MB):
             sink = self._open_sink(key, fields, shape, crs)
         feature, nowhere, fast = QgsFeature(fields), QgsGeometry(), QgsFeatureSink.Flag.FastInsert
+        count = 0
+        failures: list[str] = []
         for batch in self._batches(key, features):
+            count += len(batch)
             rows, geometries = zip(*batch)
-            for values, geometry in zip(storable(rows, self._is(key, ".csv")), geometries):
-                feature.setAttributes(values)
-                feature.setGeometry(nowhere if geometry is None else geometry)
-                if not sink.addFeature(feature, fast):
-                    raise _unwritable(key, sink.lastError())
-        sink.flushBuffer()
+            with failures_into(failures):
+                for values, geometry in zip(storable(rows, self._is(key, ".csv")), geometries):
+                    feature.setAttributes(values)
+                    feature.setGeometry(nowhere if geometry is None else geometry)
+                    if not sink.addFeature(feature, fast):
+                        raise _unwritable(key, sink.lastError())
+        with failures_into(failures):
+            sink.flushBuffer()
+            del sink  # which closes the file
+        if self._is(key, *CHECKED) and (failures or not is_whole(self._staged[key], count)):
+            raise _unwritable(key, tr("the file is incomplete; the disk may be full"))
 
     def _batches(self, key: str, items: Iterable[Any]) -> Iterator[list[Any]]:
         rest = iter(items)
@@ -260,6 +275,10 @@ class Destinations:
                 self._parameters, key, self._context, fields, shape, crs
             )
             return sink
+        if self._is(key, ".csv"):
+            fields = QgsFields(fields)
+            for index, name in enumerate(storable([fields.names()], as_csv=True)[0]):
+                fields.rename(index, name)
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = QgsVectorFileWriter.driverForExtension(
             self._staged[key].suffix.lower()

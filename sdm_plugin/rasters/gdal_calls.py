@@ -39,6 +39,21 @@ def thread_options(**options: str) -> Iterator[None]:
             gdal.SetThreadLocalConfigOption(key, None)
 
 
+@contextmanager
+def failures_into(found: list[str]) -> Iterator[None]:
+    """Collect what GDAL reports as failed, for callers that carry on regardless."""
+
+    def note(level: int, number: int, message: str) -> None:
+        if level >= gdal.CE_Failure and not found:
+            found.append(message)
+
+    gdal.PushErrorHandler(note)
+    try:
+        yield
+    finally:
+        gdal.PopErrorHandler()
+
+
 def must(result: Any) -> Any:
     """Return the result of a GDAL call that signals failure with None."""
     if result is None:

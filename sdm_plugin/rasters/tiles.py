@@ -81,7 +81,7 @@ def write_rasters(
                 writer.write(window, block)
     finally:
         for writer in writers:
-            writer.dataset = None
+            writer.close()
     return [writer.preview for writer in writers], summaries
 
 
@@ -129,3 +129,8 @@ class _Writer:
                     self.dataset.GetRasterBand(number).WriteArray(band, window.column, window.row)
                 self.dataset.FlushCache()
                 must_have_succeeded()
+
+    def close(self) -> None:
+        """Every tile was flushed and checked, so all that can fail here has been reported."""
+        with gdal_calls(""):
+            self.dataset = None

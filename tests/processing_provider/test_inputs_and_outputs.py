@@ -273,6 +273,36 @@ def test_a_layers_points_keep_their_place_in_a_csv(run, example, tmp_path, algor
     np.testing.assert_array_equal(reliability(run, example, tmp_path, written), expected)
 
 
+@pytest.mark.parametrize("suffix", ["gpkg", "xlsx", "csv", "shp", "geojson"])
+@pytest.mark.parametrize("algorithm", ["sdm:predicttable", "sdm:clean"])
+def test_a_table_that_does_not_fit_on_the_disk_leaves_the_old_one(run, tmp_path, algorithm, suffix):
+    resource = pytest.importorskip("resource")
+    values = np.random.default_rng(0).random((4, 3000))
+    table = write_csv(tmp_path / "in.csv", **dict(zip(("lon", "lat", "a", "b"), values)))
+    given = {"PRESENCES": table}
+    if algorithm == "sdm:predicttable":
+        fitting = {"FIELDS": "a", "MODELS": "SRE", "VALIDATION": "none"}
+        model = run("sdm:fittable", **given, ABSENCES=table, **fitting, MODEL=tmp_path / "m.sdm")
+        given = {"MODEL": model["MODEL"], "INPUT": table}
+    given["OUTPUT"] = tmp_path / f"out.{suffix}"
+    run(algorithm, **given)
+    before = {path: path.read_bytes() for path in tmp_path.glob("out.*")}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (max(map(len, before.values())) * 3 // 4, limits[1]))
+    try:
+        with pytest.raises(Refused, match="Cannot write OUTPUT"):
+            run(algorithm, **given)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in tmp_path.glob("out.*")} == before
+
+
+def test_a_column_name_is_no_formula_in_a_csv(run, tmp_path):
+    table = write_csv(tmp_path / "in.csv", lon=[1], lat=[2], **{"=1+1": ["x"]})
+    written = run("sdm:clean", PRESENCES=table, OUTPUT=tmp_path / "out.csv")["OUTPUT"]
+    assert read_csv(written)[0]["'=1+1"] == "x"
+
+
 def test_a_mapinfo_layer_is_not_read_as_text(run, example, tmp_path):
     written = run("sdm:clean", PRESENCES=example.records, OUTPUT=tmp_path / "records.tab")
     again = run("sdm:clean", PRESENCES=written["OUTPUT"], OUTPUT=tmp_path / "again.csv")
