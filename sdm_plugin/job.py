@@ -77,10 +77,11 @@ class Job:
         """Yield the results in order, with few enough under way to keep memory bounded."""
         pool = ThreadPoolExecutor(self.threads)
         waiting: deque[Future[Result]] = deque()
-        submitted = 0
+        # Tiles of land and of sea differ greatly, so a thread needs several to go on with.
+        submitted, ahead = 0, self.threads + max(self.threads, 6)
         try:
             for done in range(len(items)):
-                while submitted < min(len(items), done + 2 * self.threads):
+                while submitted < min(len(items), done + ahead):
                     waiting.append(pool.submit(function, items[submitted]))
                     submitted += 1
                 result = waiting.popleft().result()

@@ -14,7 +14,7 @@ from .kinds.plain import Fitted, Plain
 
 ENSEMBLE_METHODS = ("mean", "weighted-mean", "median", "committee")
 ENSEMBLE_NAME = "ensemble"
-_CHUNK = 16_384  # sites at a time, to stay in the processor's cache
+_CHUNK = 32_768  # sites at a time: in cache, yet enough that threads seldom wait for each other
 
 
 @dataclass(frozen=True)

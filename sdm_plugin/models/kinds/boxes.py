@@ -14,7 +14,7 @@ import numpy as np
 from .intervals import Intervals
 
 _GROUP = 4096  # boxes that share tables
-_BLOCK_WORDS = 2**16
+_BLOCK_WORDS = 2**18
 _BITS_OF_BYTE = (np.arange(256) >> np.arange(8)[:, None]) & 1
 _BITS_IN_BYTE = _BITS_OF_BYTE.sum(axis=0).astype(np.uint8)
 Tables = list[tuple[np.ndarray, np.ndarray]]  # by feature: each interval's row, and the rows
