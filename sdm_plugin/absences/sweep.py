@@ -12,6 +12,7 @@ from ..errors import FitError, InputError
 from ..evaluation.metrics import Roc, pei, pei_classes
 from ..job import Job
 from ..language import later, tr
+from ..matrices import product
 from ..models.learner import WEIGHTED, Lesson, class_weights
 from ..models.learners.glm import polynomial_terms
 from ..models.logistic import expit, fit_logistic, ridge
@@ -143,9 +144,9 @@ def _held_out_scores(lesson: Lesson, area: np.ndarray, areas: np.ndarray) -> np.
         weights = class_weights(labels, WEIGHTED(lesson.settings))
         chosen = terms.compress(training, axis=1)
         beta = fit_logistic(chosen, labels, weights, ridge(len(terms)), beta, 1e-3).coefficients
-        eta = beta @ terms
+        eta = product(beta, terms)
         roc = Roc(eta[:presences][~training[:presences]], eta[presences:][~training[presences:]])
         sensitivity, specificity = roc.rates(roc.max_tss_threshold())
-        efficiency = pei(expit(roc.presences), pei_classes(expit(beta @ area_terms), areas))
+        efficiency = pei(expit(roc.presences), pei_classes(expit(product(beta, area_terms)), areas))
         scores.append((efficiency, sensitivity, sensitivity + specificity - 1, roc.auc()))
     return np.mean(scores, axis=0)

@@ -16,6 +16,7 @@ import numpy as np
 
 from ..job import Job
 from ..language import later
+from ..matrices import product
 from ..options import Option
 from .patches import DISTANCES_AT_ONCE, SMOOTH_BEYOND, Patch, distances_km, from_centre
 
@@ -133,7 +134,9 @@ class Surfaces:
             distances, weights = distances_km(self.sites[some], places), self.weights[:, :, some]
             for fields, own, alike in self._correlations(distances, used[:, some]):
                 terms = weights[fields][:, :, own].reshape(len(fields) * result.shape[1], -1)
-                for field, sums in zip(fields, np.dot(terms, alike).reshape(-1, *result.shape[1:])):
+                for field, sums in zip(
+                    fields, product(terms, alike).reshape(-1, *result.shape[1:])
+                ):
                     result[field] += sums
             if distances.min() < SAME_PLACE_KM / 2:
                 # Kriging honours a site's own value, nugget included.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..language import later
+from ..matrices import product
 from ..options import Option
 from .patches import DISTANCES_AT_ONCE, distances_km, from_centre
 
@@ -71,7 +72,7 @@ class LapseRates:
         for pattern, (some, last) in enumerate(zip(reach, self._last)):
             own, fields = distances[some], self._pattern_of.ravel() == pattern
             near = (own <= np.partition(own, last, axis=0)[last]) & (own < np.inf)
-            found = moments[fields][:, :, some].reshape(-1, len(own)) @ near.astype(float)
+            found = product(moments[fields][:, :, some].reshape(-1, len(own)), near.astype(float))
             sums[fields] = found.reshape(-1, *sums.shape[1:])
         return sums
 

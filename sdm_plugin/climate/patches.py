@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..job import Job
+from ..matrices import product
 from ..rasters.crs import Crs
 from ..rasters.stack import Tile
 
@@ -55,9 +56,8 @@ class Patch:
 
     def interpolate(self, at_nodes: np.ndarray) -> np.ndarray:
         """From (..., nodes) to (..., cells)."""
-        across = at_nodes.reshape(-1, len(_NODES)) @ _LAGRANGE[:, self.columns]
-        down = np.ascontiguousarray(_LAGRANGE[:, self.rows].T)
-        values = down @ across.reshape(-1, len(_NODES), across.shape[1])
+        down = _LAGRANGE[:, self.rows].T @ at_nodes.reshape(-1, len(_NODES), len(_NODES))
+        values = product(down.reshape(-1, len(_NODES)), _LAGRANGE[:, self.columns])
         values = values.reshape(*at_nodes.shape[:-1], -1)
         return values if self.valid.all() else values.compress(self.valid.ravel(), axis=-1)
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..matrices import product
+
 # On standardised terms: keeps separated data finite, and stays within 0.002 of R's glm.
 RIDGE = 3e-4
 _MOST_STEPS = 100
@@ -45,7 +47,7 @@ def fit_logistic(
     """Minimise the weighted log-loss plus ½ βᵀ·penalty·β. `terms` has the shape (terms, sites)."""
 
     def assess(beta: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, probability = log_loss(np.dot(beta, terms), labels, weights)
+        loss, probability = log_loss(product(beta, terms), labels, weights)
         return loss + beta @ penalty @ beta / 2, probability
 
     beta = np.zeros(len(terms)) if start is None else start
@@ -53,15 +55,14 @@ def fit_logistic(
     if start is not None and objective > np.log(2) * weights.sum():
         return fit_logistic(terms, labels, weights, penalty, None, tolerance)
     for _ in range(_MOST_STEPS):
-        # Unlike @, np.dot lets other threads run even when its result is small.
-        gradient = np.dot(terms, weights * (probability - labels)) + penalty @ beta
+        gradient = product(terms, weights * (probability - labels)) + penalty @ beta
         curvature = weights * probability * (1 - probability)
         # Most absences lie far from the boundary and add next to nothing to the curvature.
         # Leaving them out changes the steps, not the optimum.
         near = np.flatnonzero(curvature > 10 * tolerance * curvature.mean())
         scaled = terms.take(near, axis=1)
         scaled *= np.sqrt(curvature[near])
-        information = np.dot(scaled, scaled.T)
+        information = product(scaled, scaled.T)
         step = np.linalg.solve(information + penalty + 1e-12 * np.eye(len(beta)), gradient)
         gain, length = gradient @ step, 1.0
         while (trial := assess(beta - length * step))[0] > objective and length > 1e-9:
@@ -74,7 +75,7 @@ def fit_logistic(
 
 def independent_terms(terms: np.ndarray) -> np.ndarray:
     """Indices of the terms that are not sums of earlier ones."""
-    gram = terms @ terms.T
+    gram = product(terms, terms.T)
     sizes = gram.diagonal().copy()
     kept = []
     for index in range(len(gram)):

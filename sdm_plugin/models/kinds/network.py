@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...matrices import product
 from ..logistic import expit
 from .coding import Coding
 from .plain import Fitted
 
-_BLOCK = 2**16  # hidden values at a time
+_BLOCK = 2**18  # hidden values at a time
 
 
 def _gaussian(exponent: np.ndarray) -> np.ndarray:
@@ -64,7 +65,7 @@ class Network(Fitted):
 
     def predict(self, values: np.ndarray, clamp: bool) -> np.ndarray:
         columns = self.coding.columns(values, clamp)
-        blocks = [np.dot(self.output, own) for own in self._hidden(columns)]
+        blocks = [product(self.output, own) for own in self._hidden(columns)]
         return expit(np.concatenate(blocks) + self.intercept)
 
     def hidden(self, columns: np.ndarray) -> np.ndarray:
@@ -78,4 +79,4 @@ class Network(Fitted):
         )
         step = 1 + _BLOCK // len(weights)
         for start in range(0, inputs.shape[1], step):
-            yield ACTIVATIONS[self.activation](weights @ inputs[:, start : start + step])
+            yield ACTIVATIONS[self.activation](product(weights, inputs[:, start : start + step]))

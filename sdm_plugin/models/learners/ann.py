@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...language import later
+from ...matrices import product
 from ...options import Option
 from ..kinds.coding import Coding
 from ..kinds.network import Network
@@ -28,14 +29,14 @@ class Perceptron:
     def forward(self, vector: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hidden layer, and the output before its logistic."""
         first, output = self._layers(vector)
-        hidden = expit(first @ inputs)
+        hidden = expit(product(first, inputs))
         return hidden, output @ hidden + vector[-1]
 
     def backward(
         self, vector: np.ndarray, inputs: np.ndarray, hidden: np.ndarray, slope: np.ndarray
     ) -> np.ndarray:
         """The gradient of a loss whose derivative by each site's output is `slope`."""
-        inner = (hidden * (1 - hidden) * slope) @ inputs.T * self._layers(vector)[1][:, None]
+        inner = product(hidden * (1 - hidden) * slope, inputs.T) * self._layers(vector)[1][:, None]
         return np.concatenate([inner.ravel(), hidden @ slope, [slope.sum()]])
 
     def network(self, vector: np.ndarray) -> Network:

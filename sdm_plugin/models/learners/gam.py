@@ -7,6 +7,7 @@ from typing import Callable
 import numpy as np
 
 from ...language import later
+from ...matrices import product
 from ...options import Option
 from ..hinges import FAR
 from ..kinds.additive import Additive
@@ -36,7 +37,7 @@ def spline_basis(column: np.ndarray, size: int) -> Basis | None:
 
     def raw(at: np.ndarray) -> np.ndarray:
         distance = np.abs(knots[:, None] - at)
-        return transform @ (distance * distance * distance)
+        return product(transform, distance * distance * distance)
 
     # With the trend taken out, the linear term alone carries the slope.
     trend = np.polyfit(knots, raw(knots).T, 1)

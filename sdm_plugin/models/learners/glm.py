@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...language import later, tr
+from ...matrices import product
 from ...options import Option
 from ..kinds.additive import Additive
 from ..kinds.coding import Coding
@@ -103,7 +104,7 @@ def _intervals(lesson: Lesson, terms: np.ndarray, result: LogisticFit) -> list[d
     beta = result.coefficients
     inverse = np.linalg.pinv(result.information + ridge(len(beta)))
     scores = terms * (lesson.weights * (lesson.labels - expit(beta @ terms)))
-    errors = np.sqrt(np.abs((inverse @ (scores @ scores.T) @ inverse).diagonal()))
+    errors = np.sqrt(np.abs((inverse @ product(scores, scores.T) @ inverse).diagonal()))
     # Where the ridge rather than the data holds a coefficient, an interval would mislead.
     errors[inverse.diagonal() * RIDGE > 0.02] = np.nan
     return [

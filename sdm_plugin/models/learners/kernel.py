@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...language import later
+from ...matrices import product
 from ...options import Option
 from ..kinds.coding import Coding
 from ..kinds.network import Network
@@ -38,7 +39,7 @@ def fit(lesson: Lesson) -> Fit:
     whitening = axes[:, usable] / np.sqrt(sizes[usable])
     labels = np.repeat([1.0, 0.0], [present.shape[1], absent.shape[1]])
     terms = np.vstack(
-        [np.ones(len(labels)), whitening.T @ units.hidden(np.hstack([present, absent]))]
+        [np.ones(len(labels)), product(whitening.T, units.hidden(np.hstack([present, absent])))]
     )
     weights, penalty = (
         class_weights(labels, WEIGHTED(lesson.settings)),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...language import later
+from ...matrices import product
 from ...options import Option
 from ..hinges import FAR, Hinges
 from ..kinds.additive import Additive
@@ -120,7 +121,7 @@ def _forward(lesson: Lesson, columns: np.ndarray, weights: np.ndarray) -> list[H
 
 def _backward(terms: np.ndarray, labels: np.ndarray, weights: np.ndarray, cost: float) -> list[int]:
     """Delete terms one at a time, and keep the subset with the lowest GCV."""
-    gram, moments = (terms * weights) @ terms.T, terms @ (weights * labels)
+    gram, moments = product(terms * weights, terms.T), terms @ (weights * labels)
     kept, subsets = list(range(len(terms))), []
     while True:
         inverse = np.linalg.pinv(gram[np.ix_(kept, kept)], hermitian=True)

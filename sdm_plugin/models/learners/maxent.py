@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import FitError, InputError
 from ...evaluation.metrics import Roc
 from ...language import later, tr
+from ...matrices import product
 from ...options import Option
 from ..kinds.additive import Additive
 from ..learner import Fit, Learner, Lesson
@@ -129,10 +130,10 @@ def solve(
         values = features.at(own, features.background)
         near = np.flatnonzero(raw > 1e-3 / len(raw))  # the rest add nothing to the curvature
         centred = (values.take(near, axis=1) - (gradient + means)[own, None]) * np.sqrt(raw[near])
-        curvature = centred @ centred.T + 1e-7 * np.eye(len(own))
+        curvature = product(centred, centred.T) + 1e-7 * np.eye(len(own))
         linear = gradient[own] - curvature @ weights[own]
         step = _lasso(curvature, linear, penalties[own], weights[own]) - weights[own]
-        change = step @ values
+        change = product(step, values)
         for length in 0.5 ** np.arange(30):
             trial = weights[own] + length * step
             log_total, shares = _normalise(eta + length * change)

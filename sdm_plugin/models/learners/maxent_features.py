@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import FitError
 from ...language import tr
+from ...matrices import product
 from ..hinges import Hinges
 from ..kinds.additive import Additive
 from ..kinds.coding import Coding
@@ -41,9 +42,9 @@ class Features:
         pairs = [("Q", column, column) for column in continuous]
         pairs += [("P", *pair) for pair in combinations(continuous, 2)]
         for letter, first, second in (pair for pair in pairs if pair[0] in classes):
-            product = self.background[first] * self.background[second]
-            if np.ptp(product) > 0:
-                rows.append((letter, first, second, product.min(), product.max()))
+            both = self.background[first] * self.background[second]
+            if np.ptp(both) > 0:
+                rows.append((letter, first, second, both.min(), both.max()))
         if not rows:
             raise FitError(tr("these predictors give no {classes} features", classes=classes))
         table = np.array(rows, object).T
@@ -77,7 +78,7 @@ class Features:
             sums = hinges.sums(shares)
             excess[own] = sums[low] - sums[high]
         if len(own := self._products):
-            moments = (self.background * shares) @ self.background.T
+            moments = product(self.background * shares, self.background.T)
             excess[own] = moments[self.first[own], self.second[own]] - self.low[own]
         return excess / (self.high - self.low)
 
