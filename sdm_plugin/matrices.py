@@ -38,7 +38,7 @@ def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     if not (_BLAS and fits and first.size * second.size > _WORTH_IT * inner):
         # Unlike @, np.dot lets other threads run even when its result is small.
         return np.dot(first, second)
-    result = np.empty(first.shape[:-1] + second.shape[1:])
+    result: np.ndarray = np.empty(first.shape[:-1] + second.shape[1:])
     if first.ndim == 1:
         first, second = second.T, first
     (a, turn_a), (b, turn_b) = _by_row(first), _by_row(second)
