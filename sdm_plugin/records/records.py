@@ -205,16 +205,12 @@ def read_records(
 
 
 def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str, ...]:
-    """The columns of both ones and zeros, if they are several and most of the attributes."""
-    own = [index for index, name in enumerate(table.header) if name not in _BOOKKEEPING]
+    """The columns of both ones and zeros, if they are several and most of those not `used`."""
+    own = [i for i, name in enumerate(table.header) if i not in used and name not in _BOOKKEEPING]
     # The first row may give units.
     top = list(islice(table.rows(), 1, 50))
-    likely = [
-        index
-        for index in own
-        if index not in used and _digits(str(row[index]) for row in top) <= {"0", "1"}
-    ]
-    fewest = max(2, len(own) // 2)  # more than half, without the two coordinates
+    likely = [index for index in own if _digits(str(row[index]) for row in top) <= {"0", "1"}]
+    fewest = max(2, len(own) // 2 + 1)
     if len(likely) < fewest:
         return ()
     columns = zip(likely, table.read([], likely, job)[1])

@@ -135,6 +135,14 @@ def test_columns_of_ones_and_zeros_are_species_only_where_nothing_else_says_so(t
         assert presences(saved(tmp_path, content)).x.tolist() == [1, 3]
 
 
+def test_sampled_predictors_do_not_hide_a_survey_table(tmp_path):
+    path = saved(tmp_path, "x,y,Gulo,Vulpes,bio1,bio4,urban\n1,2,0,1,5,60,0\n3,4,1,0,7,80,1\n")
+    table = tables.open_table(path, Choices().recognises)
+    records = read_records(table, Choices(), Job(), numbers=["bio1", "bio4", "urban"])
+    with pytest.raises(InputError, match=r"each species: Gulo, Vulpes\. "):
+        records.presences(Choices(), Job())
+
+
 def test_chosen_columns_override_the_usual_ones(tmp_path):
     path = saved(tmp_path, "lon,lat,E,N,seen\n1,2,300,400,yes\n1,2,500,600,no\n")
     records = presences(path, x_field="E", y_field="N", status_field="seen")
