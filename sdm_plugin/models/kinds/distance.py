@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,8 +43,11 @@ class Distance(Fitted):
         return self._score(self.coding.columns(values).T @ self.projection, skip=0)
 
     def left_out_scores(self) -> np.ndarray | None:
-        """Each point's score from the others, since its own distance is always zero."""
-        return self._score(self.points, skip=1) if len(self.points) > self.neighbours else None
+        """Each point's score from those unlike it, since its own distance is always zero."""
+        distinct, which = np.unique(self.points, axis=0, return_inverse=True)
+        if len(distinct) <= self.neighbours:
+            return None
+        return replace(self, points=distinct)._score(distinct, skip=1)[which.ravel()]
 
     def _score(self, sites: np.ndarray, skip: int) -> np.ndarray:
         distance = self._distance(sites, skip)

@@ -20,6 +20,7 @@ DOWN_SAMPLE = Option("RF_DOWN_SAMPLE", later("RF: down-sample the absences"), Tr
 ET_TREES = Option("ET_TREES", later("ET: number of trees"), 128, 10, 5000)
 # Of each class, per tree. More would make the forest slow to map and no more accurate.
 MOST_DRAWN = 1500
+FEWEST_VOTERS = 5
 
 
 def fit_rf(lesson: Lesson) -> Fit:
@@ -53,6 +54,8 @@ def grow(lesson: Lesson, count: int, most_drawn: int | None, shape: dict[str, An
     )
     model = Unchecked(**shape, random_state=np.random.RandomState(lesson.rng.integers(2**31)))
     trees = []
+    # Sites with the same values are one place to a tree, so they are out of bag only together.
+    place = np.unique(rows.view(f"S{rows[0].nbytes}").ravel(), return_inverse=True)[1]
     in_bag, in_bag_votes = np.zeros((2, len(labels)))
     for _ in range(count):
         lesson.job.check()
@@ -66,19 +69,14 @@ def grow(lesson: Lesson, count: int, most_drawn: int | None, shape: dict[str, An
         tree = from_sklearn(model.fit(sample, labels[bag], check_input=False))
         votes = tree.value > 0.5
         trees.append(tree._replace(value=votes / count))
-        in_bag[bag] += 1  # once, however often a site was drawn
-        in_bag_votes[bag] += votes[model.tree_.apply(sample)]
+        in_bag[place[bag]] += 1  # once, however often it was drawn
+        in_bag_votes[place[bag]] += votes[model.tree_.apply(sample)]
     forest = Trees.join(ranking, trees)
     mapped = predict_in_chunks(forest, lesson.values, lesson.job)
-    all_votes = np.round(mapped * count)
-    out_of_bag = np.where(
-        in_bag < count, (all_votes - in_bag_votes) / (count - in_bag).clip(1), labels
-    )
-    # A presence with a twin cannot be left out. Scores that scattered around the one value that
-    # the map gives such sites could put a threshold just above them all.
-    keys = rows.view(f"S{rows[0].nbytes}").ravel()
-    distinct, copies = np.unique(keys[:presences], return_counts=True)
-    scores = np.where(np.isin(keys, distinct[copies > 1]), mapped, out_of_bag)
+    left_out, other_votes = count - in_bag[place], np.round(mapped * count) - in_bag_votes[place]
+    # Few trees miss a place of many sites, and their noisy vote could put a threshold above it.
+    enough = left_out >= max(min(count // 10, FEWEST_VOTERS), 1)
+    scores = np.where(enough, other_votes / left_out.clip(1), mapped)
     return Fit(forest, scores[:presences], scores[presences:])
 
 

@@ -191,7 +191,17 @@ def test_a_forests_own_scores_are_out_of_bag():
     assert fit.presence_scores.mean() == pytest.approx(fit.absence_scores.mean(), abs=0.05)
 
 
-def test_sites_that_share_their_values_with_several_presences_get_the_mapped_score():
+@pytest.mark.parametrize("name", ["RF", "ET", "DOMAIN", "EnvironmentalDistance"])
+def test_a_presence_is_not_scored_by_its_twin(name):
+    presences, absences, unseen = np.random.default_rng(0).random((3, 3, 200))
+    fit = LEARNERS[name].fit(lesson(np.tile(presences, 2), absences, RF_TREES=200))
+    expected = fit.fitted.predict(unseen, True).mean()
+    assert fit.presence_scores.mean() == pytest.approx(expected, abs=0.05)
+    assert fit.presence_scores.max() < 1 or name in ("RF", "ET")
+    assert fit.presence_scores[:200].tolist() == fit.presence_scores[200:].tolist()
+
+
+def test_sites_that_share_their_values_with_many_presences_get_the_mapped_score():
     presences, absences = np.r_[np.zeros(50), 1, 2], np.r_[np.zeros(500), np.linspace(0.5, 3, 20)]
     fit = LEARNERS["ET"].fit(lesson(presences, absences))
     mapped = fit.fitted.predict(np.zeros((1, 1)), True)[0]
