@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ..sdm_plugin.records.tables import distinct_names
+
 # What a spreadsheet would run as a formula; a signed number is safe.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$)")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -17,6 +19,10 @@ def storable(rows: Sequence[Sequence[Any]], as_csv: bool) -> list[list[Any]]:
     """With built-in floats, None for NaN and infinity, and no formula in a CSV."""
     columns = [_storable_column(column, as_csv) for column in zip(*rows)]
     return list(map(list, zip(*columns))) or [[] for _ in rows]
+
+
+def csv_header(names: Sequence[str]) -> list[str]:
+    return distinct_names([_cell(name, as_csv=True) for name in names])
 
 
 def csv_text(rows: Sequence[Sequence[Any]]) -> str:

@@ -34,9 +34,9 @@ from ..sdm_plugin.rasters.gdal_calls import failures_into, thread_options
 from ..sdm_plugin.records.records import Records
 from ..sdm_plugin.records.tables import Table, distinct_names, plain
 from ..sdm_plugin.report.palettes import Palette
-from .cells import csv_text, storable
+from .cells import csv_header, csv_text, storable
 from .compat import field
-from .read_back import CHECKED, is_whole
+from .read_back import is_whole
 from .styles import raster_style, style_on_loading
 from .values import evaluated
 
@@ -186,7 +186,7 @@ class Destinations:
         """Write a table's own rows, each paired with the values of the `added` columns."""
         if table.layer is None and self._is(key, ".csv"):
             # Text needs no conversion, and QGIS's writer would take most of the run.
-            header = [*distinct_names(table.header), *added]
+            header = csv_header([*distinct_names(table.header), *added])
             self._write_csv(key, chain([header], ((*row, *more) for row, more in rows)))
             return
         if table.layer is None:
@@ -223,19 +223,21 @@ class Destinations:
         feature, nowhere, fast = QgsFeature(fields), QgsGeometry(), QgsFeatureSink.Flag.FastInsert
         count = 0
         failures: list[str] = []
-        for batch in self._batches(key, features):
-            count += len(batch)
-            rows, geometries = zip(*batch)
+        try:
+            for batch in self._batches(key, features):
+                count += len(batch)
+                rows, geometries = zip(*batch)
+                with failures_into(failures):
+                    for values, geometry in zip(storable(rows, self._is(key, ".csv")), geometries):
+                        feature.setAttributes(values)
+                        feature.setGeometry(nowhere if geometry is None else geometry)
+                        if not sink.addFeature(feature, fast):
+                            raise _unwritable(key, sink.lastError())
+        finally:  # or the traceback keeps the file open, and its space taken, until QGIS ends
             with failures_into(failures):
-                for values, geometry in zip(storable(rows, self._is(key, ".csv")), geometries):
-                    feature.setAttributes(values)
-                    feature.setGeometry(nowhere if geometry is None else geometry)
-                    if not sink.addFeature(feature, fast):
-                        raise _unwritable(key, sink.lastError())
-        with failures_into(failures):
-            sink.flushBuffer()
-            del sink  # which closes the file
-        if self._is(key, *CHECKED) and (failures or not is_whole(self._staged[key], count)):
+                sink.flushBuffer()
+                del sink  # which closes the file
+        if key in self._staged and not is_whole(self._staged[key], count, failures):
             raise _unwritable(key, tr("the file is incomplete; the disk may be full"))
 
     def _batches(self, key: str, items: Iterable[Any]) -> Iterator[list[Any]]:
@@ -277,8 +279,9 @@ class Destinations:
             return sink
         if self._is(key, ".csv"):
             fields = QgsFields(fields)
-            for index, name in enumerate(storable([fields.names()], as_csv=True)[0]):
-                fields.rename(index, name)
+            names = csv_header(fields.names())
+            for index in reversed(range(len(names))):  # a later column may hold the new name
+                fields.rename(index, names[index])
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = QgsVectorFileWriter.driverForExtension(
             self._staged[key].suffix.lower()

@@ -273,7 +273,7 @@ def test_a_layers_points_keep_their_place_in_a_csv(run, example, tmp_path, algor
     np.testing.assert_array_equal(reliability(run, example, tmp_path, written), expected)
 
 
-@pytest.mark.parametrize("suffix", ["gpkg", "xlsx", "csv", "shp", "geojson"])
+@pytest.mark.parametrize("suffix", ["gpkg", "xlsx", "csv", "shp", "geojson", "sqlite"])
 @pytest.mark.parametrize("algorithm", ["sdm:predicttable", "sdm:clean"])
 def test_a_table_that_does_not_fit_on_the_disk_leaves_the_old_one(run, tmp_path, algorithm, suffix):
     resource = pytest.importorskip("resource")
@@ -288,19 +288,22 @@ def test_a_table_that_does_not_fit_on_the_disk_leaves_the_old_one(run, tmp_path,
     run(algorithm, **given)
     before = {path: path.read_bytes() for path in tmp_path.glob("out.*")}
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (max(map(len, before.values())) * 3 // 4, limits[1]))
+    size = max(map(len, before.values()))
     try:
-        with pytest.raises(Refused, match="Cannot write OUTPUT"):
-            run(algorithm, **given)
+        for room in (size * 3 // 4, size - 10):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+            with pytest.raises(Refused, match="Cannot write OUTPUT"):
+                run(algorithm, **given)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert {path: path.read_bytes() for path in tmp_path.glob("out.*")} == before
 
 
 def test_a_column_name_is_no_formula_in_a_csv(run, tmp_path):
-    table = write_csv(tmp_path / "in.csv", lon=[1], lat=[2], **{"=1+1": ["x"]})
+    table = write_csv(tmp_path / "in.csv", lon=[1], lat=[2], **{"=1+1": ["x"], "'=1+1": ["y"]})
     written = run("sdm:clean", PRESENCES=table, OUTPUT=tmp_path / "out.csv")["OUTPUT"]
-    assert read_csv(written)[0]["'=1+1"] == "x"
+    row = read_csv(written)[0]
+    assert (row["'=1+1"], row["'=1+1_4"]) == ("x", "y")
 
 
 def test_a_mapinfo_layer_is_not_read_as_text(run, example, tmp_path):
