@@ -205,7 +205,7 @@ def read_records(
 
 
 def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str, ...]:
-    """The columns of both ones and zeros, if they are several and most of those not `used`."""
+    """The columns of ones and zeros, if they are several and most of those not `used`."""
     own = [i for i, name in enumerate(table.header) if i not in used and name not in _BOOKKEEPING]
     # The first row may give units.
     top = list(islice(table.rows(), 1, 50))
@@ -213,13 +213,14 @@ def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str
     fewest = max(2, len(own) // 2 + 1)
     if len(likely) < fewest:
         return ()
-    columns = zip(likely, table.read([], likely, job)[1])
-    names = [
-        table.header[index]
-        for index, cells in columns
-        if _digits(cells[1:]) <= {"0", "1"} <= _digits(cells)
-    ]
-    return tuple(names) if len(names) >= fewest else ()
+    # A species that was never found has only zeros.
+    found = {
+        table.header[index]: _digits(cells)
+        for index, cells in zip(likely, table.read([], likely, job)[1])
+        if _digits(cells[1:]) <= {"0", "1"} and "0" in _digits(cells)
+    }
+    is_survey = len(found) >= fewest and any("1" in digits for digits in found.values())
+    return tuple(found) if is_survey else ()
 
 
 def _digits(cells: Iterable[str]) -> set[str]:
