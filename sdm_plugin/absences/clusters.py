@@ -5,14 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..job import Job
+from ..libraries import kd_tree
 
 _ITERATIONS = 8
 
 
 def one_per_cluster(values: np.ndarray, count: int, job: Job) -> np.ndarray:
     """Indices of `count` sites. They must come in random order, which is the only chance used."""
-    from scipy.spatial import cKDTree
-
     if values.shape[1] <= count:
         return np.arange(values.shape[1])
     spread = values.std(axis=1)
@@ -21,7 +20,7 @@ def one_per_cluster(values: np.ndarray, count: int, job: Job) -> np.ndarray:
     centres = points[-count:].copy()
     for _ in range(_ITERATIONS):
         job.check()
-        cluster = cKDTree(centres).query(points, workers=job.threads)[1]
+        cluster = kd_tree(centres).query(points, workers=job.threads)[1]
         sizes = np.bincount(cluster, minlength=count)
         sums = np.column_stack([np.bincount(cluster, axis, count) for axis in points.T])
         centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..job import Job
 from ..language import later, tr
+from ..libraries import kd_tree
 from ..options import Option, Settings
 from ..rasters.grid import bilinear
 from ..rasters.stack import Stack, Tile
@@ -33,8 +34,6 @@ def map_density(
     records: Records, stack: Stack, path: Path | None, settings: Settings, job: Job
 ) -> float:
     """Write records per 1,000 km², by a Gaussian kernel on the globe. Returns about its peak."""
-    from scipy.spatial import cKDTree
-
     grid = stack.grid
     if not grid.crs:
         raise InputError(tr("Distances in km need the rasters' CRS. Assign it."))
@@ -57,7 +56,7 @@ def map_density(
     # Records much closer than the bandwidth act as one, and so do cells.
     _, cube = np.unique(np.floor(places / (bandwidth / 4)), axis=0, return_inverse=True)
     counts = np.bincount(cube.ravel())
-    tree = cKDTree(np.column_stack([np.bincount(cube.ravel(), axis) / counts for axis in places.T]))
+    tree = kd_tree(np.column_stack([np.bincount(cube.ravel(), axis) / counts for axis in places.T]))
     step = max(1, int(bandwidth / cell_km / 5))
 
     def at_nodes(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -65,7 +64,7 @@ def map_density(
         nodes, sums = np.nan_to_num(grid.crs.on_globe(x, y)), []
         for batch in np.array_split(nodes, 1 + len(nodes) // _BATCH):
             job.check()
-            pairs = cKDTree(batch).sparse_distance_matrix(
+            pairs = kd_tree(batch).sparse_distance_matrix(
                 tree, _REACH * bandwidth, output_type="ndarray"
             )
             kernel = counts[pairs["j"]] * np.exp(-0.5 * (pairs["v"] / bandwidth) ** 2)

@@ -11,6 +11,7 @@ from ..chance import generator, lottery
 from ..errors import InputError
 from ..job import Job
 from ..language import later, tr
+from ..libraries import kd_tree
 from ..models.kinds.envelope import Percentiles
 from ..models.learner import Lesson
 from ..models.learners.envelopes import QUANTILE, envelope
@@ -153,12 +154,10 @@ class Recipe:
         }[self.method]
 
     def _far_enough(self, landscape: Landscape, presences: Sites) -> Eligible:
-        from scipy.spatial import cKDTree
-
         crs = landscape.stack.grid.crs
         if not crs:
             raise InputError(tr("Distances in km need the rasters' CRS. Assign it."))
-        tree = cKDTree(crs.on_globe(presences.x, presences.y))
+        tree = kd_tree(crs.on_globe(presences.x, presences.y))
         farthest = chord_km(self.max_km) if self.method == "disk" else np.inf
 
         def eligible(sites: Sites) -> np.ndarray:

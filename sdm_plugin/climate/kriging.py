@@ -16,6 +16,7 @@ import numpy as np
 
 from ..job import Job
 from ..language import later
+from ..libraries import library
 from ..matrices import product
 from ..options import Option
 from .patches import DISTANCES_AT_ONCE, SMOOTH_BEYOND, Patch, distances_km, from_centre
@@ -49,8 +50,6 @@ def fit_variogram(
     model: str, distances: np.ndarray, values: np.ndarray, ranges: np.ndarray
 ) -> Variogram:
     """Least squares on the binned semivariances, weighted by pairs over squared distance."""
-    from scipy.optimize import nnls
-
     upper = np.triu(np.full(distances.shape, True), 1)
     apart, halves = distances[upper], np.subtract.outer(values, values)[upper] ** 2 / 2
     # Pairs beyond half the network's width join only its rims; a small network needs them too.
@@ -67,7 +66,7 @@ def fit_variogram(
     fits = []
     for range_km in ranges:
         design = np.column_stack([root, root * (1 - correlation(model, spans, range_km))])
-        parts, misfit = nnls(design, root * semivariances / scale)
+        parts, misfit = library("scipy.optimize").nnls(design, root * semivariances / scale)
         fits.append((misfit, Variogram(model, *map(float, (*parts * scale, range_km)))))
     return min(fits, key=lambda fit: fit[0])[1]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..job import Job
+from ..libraries import library
 from ..matrices import product
 from ..rasters.crs import Crs
 from ..rasters.stack import Tile
@@ -32,9 +33,7 @@ def places_km(crs: Crs, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-
-    return cdist(first, second)
+    return library("scipy.spatial.distance").cdist(first, second)
 
 
 def from_centre(sites: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..job import Job
 from ..language import later, tr
+from ..libraries import kd_tree
 from ..options import Option, Settings
 from ..rasters.crs import chord_km
 from ..rasters.stack import Stack, Tile
@@ -44,8 +45,6 @@ def survey_sites(
     stack: Stack, records: Records, settings: Settings, job: Job
 ) -> list[dict[str, Any]]:
     """The stack holds SUITABILITY and, perhaps, UNCERTAINTY. With both, the goals take turns."""
-    from scipy.spatial import cKDTree
-
     grid, names = stack.grid, [layer.name for layer in stack.layers]
     if not grid.crs:
         raise InputError(tr("Distances in km need the rasters' CRS. Assign it."))
@@ -63,7 +62,7 @@ def survey_sites(
     clearance = spacing if clearance is None else chord_km(clearance)
     recorded = (records.crs or grid.crs).on_globe(records.x, records.y)
     visited, occupied = (
-        cKDTree(recorded[np.isfinite(recorded).all(axis=1)]),
+        kd_tree(recorded[np.isfinite(recorded).all(axis=1)]),
         np.unique(cells_of(records, grid)),
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..job import Job
+from ..libraries import kd_tree
 
 
 def first_of_each(*keys: np.ndarray) -> np.ndarray:
@@ -21,20 +22,18 @@ def thin(places: np.ndarray, distance: float, job: Job) -> np.ndarray:
 
     Earlier places are preferred, and each one dropped lies within `distance` of one that is kept.
     """
-    from scipy.spatial import cKDTree
-
     kept, left = [np.empty(0, int)], np.arange(len(places))
     while len(left):
         job.check()
         # One candidate per small cube bounds the number of close pairs, however dense the points.
         candidates = left[first_of_each(*np.floor(places[left] / (0.57 * distance)).T)]
-        tree = cKDTree(places[candidates], balanced_tree=False)
+        tree = kd_tree(places[candidates], balanced_tree=False)
         chosen = candidates[
             _greedy(len(candidates), tree.query_pairs(distance, output_type="ndarray"))
         ]
         kept.append(chosen)
         left = np.setdiff1d(left, candidates, assume_unique=True)
-        nearest = cKDTree(places[chosen], balanced_tree=False).query(
+        nearest = kd_tree(places[chosen], balanced_tree=False).query(
             places[left], distance_upper_bound=distance * (1 + 1e-12), workers=job.threads
         )[0]
         left = left[nearest > distance]

@@ -16,6 +16,7 @@ import numpy as np
 
 from ..evaluation.metrics import ranks
 from ..language import later
+from ..libraries import library
 from ..options import Option, Settings
 from .design import FACTORS
 from .subjects import SCORES
@@ -73,8 +74,7 @@ def mean_ranks(means: dict[str, dict[object, float]]) -> list[float]:
 
 def tests(rows: Sequence[Row], settings: Settings) -> list[Row]:
     """ANOVA, paired t and Wilcoxon tests, corrected by Holm's method per factor and score."""
-    from scipy import stats
-
+    stats = library("scipy.stats")
     table: list[Row] = []
     for factor in varied_factors(rows) or ["model"]:
         for score in dict.fromkeys((*TESTED, LEVEL_SCORE(settings))):
@@ -120,8 +120,7 @@ def tests(rows: Sequence[Row], settings: Settings) -> list[Row]:
 
 def paired_interval(differences: np.ndarray) -> Row:
     """The mean difference and its 95% interval."""
-    from scipy import stats
-
+    stats = library("scipy.stats")
     count, mean = len(differences), float(differences.mean())
     half = float(stats.t.ppf(0.975, count - 1) * differences.std(ddof=1) / np.sqrt(count))
     return {"units": count, "difference": mean, "lower": mean - half, "upper": mean + half}

@@ -57,6 +57,14 @@ def test_a_fresh_install_maps_the_sloth_without_the_optional_packages(data, tmp_
         assert "scikit-learn is needed" in refusal.stderr
 
 
+def test_models_that_first_need_their_libraries_on_several_threads(headless, example):
+    study = {"PRESENCES": example.records, "PREDICTORS": example.predictors}
+    models = {"MODELS": "CTA,ANN,SVM,DOMAIN", "THREADS": 4, "VALIDATION": "none"}
+    assert (
+        headless.run("sdm:workflow", **study, **models, OUTPUT="TEMPORARY_OUTPUT")["MEMBERS"] == 4
+    )
+
+
 def test_bad_input_exits_non_zero_with_a_message_and_no_file(headless, example, tmp_path):
     rasters = [*example.predictors, tmp_path / "lost.tif"]
     command = headless.command(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...libraries import kd_tree, library
 from .coding import Coding
 from .plain import Fitted
 
@@ -52,9 +53,7 @@ class Distance(Fitted):
     def _score(self, sites: np.ndarray, skip: int) -> np.ndarray:
         distance = self._distance(sites, skip)
         if self.decay == "chi-square":
-            from scipy.special import chdtrc
-
-            return chdtrc(self.reach, distance**2)
+            return library("scipy.special").chdtrc(self.reach, distance**2)
         if self.decay == "gaussian":
             return np.exp(-0.5 * (distance / self.reach) ** 2)
         score = 1 - distance / self.reach
@@ -66,9 +65,7 @@ class Distance(Fitted):
         norm = NORMS[self.norm]
         if len(self.points) == 1:
             return np.linalg.norm(sites - self.points, norm, axis=1)
-        from scipy.spatial import cKDTree
-
-        tree = cKDTree(self.points)
+        tree = kd_tree(self.points)
         if self.neighbours == 1:
             farthest = self.reach if self.decay == "linear" else np.inf
             return tree.query(sites, [1 + skip], p=norm, distance_upper_bound=farthest)[0][:, 0]

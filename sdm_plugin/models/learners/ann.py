@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...language import later
+from ...libraries import library
 from ...matrices import product
 from ...options import Option
 from ..kinds.coding import Coding
@@ -48,8 +49,6 @@ class Perceptron:
 
 
 def fit(lesson: Lesson) -> Fit:
-    from scipy.optimize import minimize
-
     net, decay = Perceptron(lesson), DECAY(lesson.settings)
 
     def objective(vector: np.ndarray) -> tuple[float, np.ndarray]:
@@ -62,9 +61,9 @@ def fit(lesson: Lesson) -> Fit:
         return loss + decay * vector @ vector, gradient + 2 * decay * vector
 
     start, limit = lesson.rng.uniform(-0.5, 0.5, net.size), {"maxiter": ITERATIONS(lesson.settings)}
-    return Fit(
-        net.network(minimize(objective, start, jac=True, method="L-BFGS-B", options=limit).x)
-    )
+    optimize = library("scipy.optimize")
+    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=limit)
+    return Fit(net.network(best.x))
 
 
 ANN = Learner("ANN", fit, options=(UNITS, DECAY, ITERATIONS))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...language import later
+from ...libraries import library
 from ...options import Option
 from ..kinds.trees import Tree, Trees
 from ..learner import Fit, Learner, Lesson
@@ -19,8 +20,6 @@ _FOLDS = 5
 
 
 def fit(lesson: Lesson) -> Fit:
-    from sklearn.tree import DecisionTreeRegressor
-
     ranking, features = ranked_features(lesson)
     rows, labels, weights = np.ascontiguousarray(features.T), lesson.labels, lesson.weights
     by_class = np.array([weights * (1 - labels), weights * labels])
@@ -28,11 +27,15 @@ def fit(lesson: Lesson) -> Fit:
 
     def grow(chosen: np.ndarray) -> tuple[Any, Tree, np.ndarray]:
         lesson.job.check()
-        model = DecisionTreeRegressor(
-            max_depth=DEPTH(lesson.settings),
-            min_samples_leaf=LEAF(lesson.settings),
-            random_state=lesson.rng.integers(2**31),
-        ).fit(rows[chosen], labels[chosen], weights[chosen])
+        model = (
+            library("sklearn.tree")
+            .DecisionTreeRegressor(
+                max_depth=DEPTH(lesson.settings),
+                min_samples_leaf=LEAF(lesson.settings),
+                random_state=lesson.rng.integers(2**31),
+            )
+            .fit(rows[chosen], labels[chosen], weights[chosen])
+        )
         tree = from_sklearn(model)
         errors = model.tree_.weighted_n_node_samples * np.minimum(tree.value, 1 - tree.value)
         return model, tree, _splits_worth_keeping(tree, errors, costs * errors[0])

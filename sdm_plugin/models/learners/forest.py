@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...language import later
+from ...libraries import library
 from ...options import Option
 from ..kinds.trees import Trees
 from ..learner import Fit, Learner, Lesson
@@ -40,9 +41,9 @@ def fit_extra_trees(lesson: Lesson) -> Fit:
 
 def grow(lesson: Lesson, count: int, most_drawn: int | None, shape: dict[str, Any]) -> Fit:
     """Each tree draws alike from both classes, up to `most_drawn`; if None, from all the sites."""
-    from sklearn.tree import DecisionTreeRegressor
+    regressor: Any = library("sklearn.tree").DecisionTreeRegressor
 
-    class Unchecked(DecisionTreeRegressor):
+    class Unchecked(regressor):
         def _validate_params(self) -> None:
             """Checking the same settings again takes longer than growing a small tree."""
 

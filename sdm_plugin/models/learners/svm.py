@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...language import later, tr
+from ...libraries import library
 from ...options import Option
 from ..kinds.additive import Additive
 from ..kinds.network import Network
@@ -19,8 +20,6 @@ _FOLDS = 5
 
 
 def fit(lesson: Lesson) -> Fit:
-    from sklearn.svm import SVC
-
     sides = (lesson.presences, lesson.absences)
     count = min(sides[0].shape[1], sides[1].shape[1], MOST_DRAWN)
     if count < sides[0].shape[1]:
@@ -30,7 +29,7 @@ def fit(lesson: Lesson) -> Fit:
     rows, kernel = coding.columns(values).T, KERNEL(lesson.settings)
     gamma = GAMMA(lesson.settings) or 1 / len(lesson.predictors)
     name = {"radial": "rbf", "linear": "linear", "cubic": "poly"}[kernel]
-    machine = SVC(C=COST(lesson.settings), kernel=name, gamma=gamma)
+    machine = library("sklearn.svm").SVC(C=COST(lesson.settings), kernel=name, gamma=gamma)
     held_out, fold = np.zeros(2 * count), np.tile(np.arange(count) % _FOLDS, 2)
     for index in range(_FOLDS if count >= 2 * _FOLDS else 0):
         lesson.job.check()
