@@ -206,10 +206,11 @@ def read_records(
 
 def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str, ...]:
     """The columns of ones and zeros, if they are several and most of those not `used`."""
+    top = list(islice(table.rows(), 50))
     own = [i for i, name in enumerate(table.header) if i not in used and name not in _BOOKKEEPING]
-    # The first row may give units.
-    top = list(islice(table.rows(), 1, 50))
-    likely = [index for index in own if _digits(str(row[index]) for row in top) <= {"0", "1"}]
+    own = [index for index in own if _digits(str(row[index]) for row in top)]
+    # The first row may give units, and the last totals.
+    likely = [i for i in own if _digits(str(row[i]) for row in top[1:-1]) <= {"0", "1"}]
     fewest = max(2, len(own) // 2 + 1)
     if len(likely) < fewest:
         return ()
@@ -217,7 +218,9 @@ def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str
     found = {
         table.header[index]: _digits(cells)
         for index, cells in zip(likely, table.read([], likely, job)[1])
-        if _digits(cells[1:]) <= {"0", "1"} and "0" in _digits(cells)
+        if _digits(cells[1:-1]) <= {"0", "1"}
+        and "0" in _digits(cells)
+        and all(map(str.isdigit, _digits(cells[-1:])))
     }
     is_survey = len(found) >= fewest and any("1" in digits for digits in found.values())
     return tuple(found) if is_survey else ()

@@ -102,6 +102,7 @@ def test_a_workbook_with_a_title_above_its_header(tmp_path):
         ("lon,lat,presence\n1,2,maybe\n", "'maybe' as a record's status"),
         ("lon,lat,presence\n1,2,1\n3,4,\n", "data row 2, has a blank status"),
         ("x,y,Gulo,Lynx,Ursus\n1,2,0,0,0\n3,4,1,0,0\n", "each species: Gulo, Lynx, Ursus"),
+        ("x,y,Gulo,Lynx,a,b\n1,2,0,1,,\n3,4,1,0,,\n5,6,1,1,,\n,,2,2,,\n", "species: Gulo, Lynx"),
         (SURVEY, "each species: Gulo, Vulpes.*STATUS"),
         ("scientific,lon,lat\nAus bus,1,2\nAus cus,1,2\n", "2 species"),
         ("species,lon,lat\nAus bus,1,2\nAus cus,1,2\n", r"2 species.*Aus bus \(1\).*SPECIES"),
