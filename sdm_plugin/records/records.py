@@ -214,14 +214,13 @@ def _species_columns(table: Table, used: Collection[int], job: Job) -> tuple[str
     fewest = max(2, len(own) // 2 + 1)
     if len(likely) < fewest:
         return ()
-    # A species that was never found has only zeros.
-    found = {
-        table.header[index]: _digits(cells)
-        for index, cells in zip(likely, table.read([], likely, job)[1])
-        if _digits(cells[1:-1]) <= {"0", "1"}
-        and "0" in _digits(cells)
-        and all(map(str.isdigit, _digits(cells[-1:])))
-    }
+    found = {}
+    for index, cells in zip(likely, table.read([], likely, job)[1]):
+        body, last = _digits(cells[1:-1]), _digits(cells[-1:])
+        digits = _digits(cells[:1]) | body | last
+        # A species that was never found has only zeros.
+        if body <= {"0", "1"} and "0" in digits and all(map(str.isdigit, last)):
+            found[table.header[index]] = digits
     is_survey = len(found) >= fewest and any("1" in digits for digits in found.values())
     return tuple(found) if is_survey else ()
 
