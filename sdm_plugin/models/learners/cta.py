@@ -27,15 +27,12 @@ def fit(lesson: Lesson) -> Fit:
 
     def grow(chosen: np.ndarray) -> tuple[Any, Tree, np.ndarray]:
         lesson.job.check()
-        model = (
-            library("sklearn.tree")
-            .DecisionTreeRegressor(
-                max_depth=DEPTH(lesson.settings),
-                min_samples_leaf=LEAF(lesson.settings),
-                random_state=lesson.rng.integers(2**31),
-            )
-            .fit(rows[chosen], labels[chosen], weights[chosen])
+        model = library("sklearn.tree").DecisionTreeRegressor(
+            max_depth=DEPTH(lesson.settings),
+            min_samples_leaf=LEAF(lesson.settings),
+            random_state=lesson.rng.integers(2**31),
         )
+        model.fit(rows[chosen], labels[chosen], weights[chosen])
         tree = from_sklearn(model)
         errors = model.tree_.weighted_n_node_samples * np.minimum(tree.value, 1 - tree.value)
         return model, tree, _splits_worth_keeping(tree, errors, costs * errors[0])
